@@ -1,0 +1,1 @@
+"""From an image to a template: landmarks, matchers, training and evaluation."""

@@ -1,0 +1,24 @@
+"""What can go wrong with an image or a model. Each message names the cause and the remedy."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class FaceError(Exception):
+    """The base of this package's errors."""
+
+
+class ImageError(FaceError):
+    """One image cannot be used. The others of its batch can go on."""
+
+
+class ModelError(FaceError):
+    """A model, or the detector's weights, cannot be had."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An image that a batch went on without."""
+
+    path: Path
+    cause: str

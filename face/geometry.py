@@ -1,0 +1,39 @@
+"""Affine maps between frames, as (2, 3) matrices, and resampling along them."""
+
+import cv2
+import numpy as np
+
+from sketchid.face.arrays import Array
+
+
+def similarity(source: Array, target: Array) -> Array:
+    """The turn, scale and shift that take two points, (2, 2), onto two others."""
+    (from_a, from_b), (to_a, to_b) = source @ [1, 1j], target @ [1, 1j]
+    turn = (to_b - to_a) / (from_b - from_a)
+    shift = to_a - turn * from_a
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def move(points: Array, matrix: Array) -> Array:
+    """Map points, (..., 2)."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def move_back(points: Array, matrix: Array) -> Array:
+    return move(points, cv2.invertAffineTransform(matrix))
+
+
+def resample(image: Array, matrix: Array, size: tuple[int, int]) -> Array:
+    """Map an image into a frame of `size` (width, height), without aliasing when it shrinks."""
+    while np.hypot(*matrix[0, :2]) < 0.5:
+        image = cv2.pyrDown(image)
+        matrix = matrix * [2, 2, 1]
+    return cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def displace(image: Array, flow: Array) -> Array:
+    """Read each pixel from where a coarse `flow`, (rows, columns, 2) in pixels, points."""
+    height, width = image.shape[:2]
+    dense = cv2.resize(flow.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+    flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(image, dense, None, flags, borderMode=cv2.BORDER_REPLICATE)

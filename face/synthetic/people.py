@@ -1,0 +1,29 @@
+"""Seeded synthetic people, each with a photo and a sketch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sketchid.face.images import encode_jpeg
+from sketchid.face.synthetic.anatomy import draw_looks
+from sketchid.face.synthetic.census import Demographics, draw_demographics
+from sketchid.face.synthetic.photo import draw_photo
+from sketchid.face.synthetic.sketch import draw_sketch
+
+
+@dataclass(frozen=True)
+class SyntheticPerson:
+    """`photo` and `sketch` are JPEG files."""
+
+    demographics: Demographics
+    photo: bytes
+    sketch: bytes
+
+
+def draw_person(seed: int, number: int) -> SyntheticPerson:
+    """The same seed and number always give the same person, however many others are drawn."""
+    rng = np.random.default_rng([seed, number])
+    [demographics] = draw_demographics(1, rng)
+    looks = draw_looks(demographics, rng)
+    photo, sketch = draw_photo(looks, rng), draw_sketch(looks, rng)
+    return SyntheticPerson(demographics, encode_jpeg(photo), encode_jpeg(sketch))
