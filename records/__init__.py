@@ -1,0 +1,1 @@
+"""Booking records, demographic codes, filters, and the readers of county exports."""

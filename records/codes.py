@@ -1,0 +1,77 @@
+"""Sex and race as booking records and witnesses give them. Neither is ever read from a face."""
+
+import re
+from enum import StrEnum
+from typing import TypeVar
+
+from sketchid.records.errors import RecordError
+
+
+class Sex(StrEnum):
+    UNKNOWN = "U"
+    FEMALE = "F"
+    MALE = "M"
+
+
+class Race(StrEnum):
+    """NIST's codes, and Hispanic and Other, which many counties use."""
+
+    UNKNOWN = "U"
+    ASIAN = "A"
+    BLACK = "B"
+    INDIGENOUS = "I"
+    WHITE = "W"
+    HISPANIC = "H"
+    OTHER = "O"
+
+
+Code = TypeVar("Code", Sex, Race)
+
+BLANKS = {"", "u", "x", "unk", "unknown", "na", "none", "null"}
+SEX_WORDS = {Sex.FEMALE: "woman", Sex.MALE: "man"}
+RACE_WORDS = {
+    Race.ASIAN: "pacificislander asianpacificislander asianorpacificislander",
+    Race.BLACK: "blk africanamerican blackafricanamerican blackorafricanamerican",
+    Race.INDIGENOUS: "americanindian nativeamerican alaskanative americanindianalaskanative "
+    "americanindianoralaskanative americanindianoralaskannative",
+    Race.WHITE: "wht caucasian",
+    Race.HISPANIC: "latino latina hispaniclatino hispanicorlatino",
+    Race.OTHER: "",
+}
+
+
+def fold(text: str) -> str:
+    """Letters and digits alone, in lower case: what is left when spelling habits are set aside."""
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cell says that the value is not known."""
+    folded = fold(text)
+    return folded in BLANKS or not folded.strip("0")
+
+
+def _spellings(words: dict[Code, str], unknown: Code) -> dict[str, Code]:
+    spellings = dict.fromkeys(BLANKS, unknown)
+    for code, others in words.items():
+        spellings |= dict.fromkeys(map(fold, [code.value, code.name, *others.split()]), code)
+    return spellings
+
+
+_SEXES = _spellings(SEX_WORDS, Sex.UNKNOWN)
+_RACES = _spellings(RACE_WORDS, Race.UNKNOWN)
+
+
+def parse_sex(text: str) -> Sex:
+    return _parse("sex", text, _SEXES)
+
+
+def parse_race(text: str) -> Race:
+    return _parse("race", text, _RACES)
+
+
+def _parse(field: str, text: str, spellings: dict[str, Code]) -> Code:
+    if (code := spellings.get(fold(text))) is None:
+        names = ", ".join(sorted({known.name.lower() for known in spellings.values()}))
+        raise RecordError(f"{field} {text[:40]!r} is not recognised; use one of {names}")
+    return code
