@@ -1,0 +1,63 @@
+"""Files that are whole and durable after any crash, and for their owner only."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder durable."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
+def write_at(path: Path, offset: int, data: bytes) -> None:
+    """Make `data` all that an existing file holds from `offset` on."""
+    with path.open("r+b") as file:
+        file.truncate(offset)
+        file.seek(offset)
+        file.write(data)
+        _sync(file)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A crash leaves the old contents or the new, never a mixture."""
+    staged = path.with_name(path.name + ".new")
+    staged.touch(0o600)
+    with staged.open("wb") as file:
+        yield file
+        _sync(file)
+    staged.replace(path)
+    sync_folder(path.parent)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _sync(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+@contextmanager
+def claim(folder: Path, if_taken: Exception, wait: float = 2) -> Iterator[None]:
+    """Be the folder's only user. If the process is killed, the claim ends with it."""
+    lock = FileLock(folder / "owner.lock", mode=0o600, thread_local=False)
+    try:
+        lock.acquire(wait)
+    except Timeout:
+        raise if_taken from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,111 @@
+"""Reading a store, within one LMDB transaction."""
+
+import itertools
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+import lmdb
+
+from sketchid.records.record import Record
+from sketchid.shard import rows
+from sketchid.shard.entries import Content, Entry
+from sketchid.shard.errors import StoreLost
+from sketchid.shard.keyring import Keyring
+from sketchid.shard.keys import KEY_BYTES, KeyRange, person_key
+from sketchid.shard.tables import Tables
+
+VERSION = struct.Struct(">Q")
+BUCKET = struct.Struct(">H")
+CELL = struct.Struct(">I")
+
+
+class Place(NamedTuple):
+    """Where a record's values are: `row` is its key in the rows table."""
+
+    row: bytes
+    cell: int
+
+
+class Reader:
+    """The store as it was at one moment."""
+
+    def __init__(self, tables: Tables, keyring: Keyring, txn: lmdb.Transaction) -> None:
+        self._tables, self._keyring, self._spec = tables, keyring, tables.spec
+        self.txn = txn
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.txn.abort()
+
+    @property
+    def highest_version(self) -> int:
+        return int.from_bytes(self.txn.get(b"highest", b"", db=self._tables.meta))
+
+    def state(self, key: bytes) -> tuple[int, Place | None]:
+        """A key's version, 0 if it was never written, and its place unless it was removed."""
+        value = bytes(self.txn.get(key, bytes(VERSION.size), db=self._tables.versions))
+        version, bucket, cell = int.from_bytes(value[:8]), value[8:10], value[10:]
+        return version, Place(bucket + key, int.from_bytes(cell)) if cell else None
+
+    def record(self, row: bytes) -> tuple[Record, bytes]:
+        """The record under a key of the rows table, and its template."""
+        return rows.decode(self._open_row(row, self._get(self._tables.rows, row)), self._size)
+
+    def portrait(self, key: bytes) -> bytes:
+        """Empty if the key is not held."""
+        if not (place := self.state(key)[1]):
+            return b""
+        sealed = self._get(self._tables.portraits, key)
+        return self._keyring.seal(place.cell).open(b"portrait" + key, sealed)
+
+    def entry(self, key: bytes) -> Entry:
+        version, place = self.state(key)
+        if not place:
+            return Entry(key, version, None)
+        sealed = self._get(self._tables.photos, key)
+        photo = self._keyring.seal(place.cell).open(b"photo" + key, sealed)
+        return Entry(key, version, Content(*self.record(place.row), photo, self.portrait(key)))
+
+    def bookings(self, person_id: str) -> list[Record]:
+        person = person_key(self._spec.secret, person_id)
+        found = self._between(self._tables.people, person, person + b"\xff" * (2 * KEY_BYTES))
+        return [self.record(key[KEY_BYTES:])[0] for key, _ in found]
+
+    def versions(self, keys: KeyRange) -> Iterator[tuple[bytes, int]]:
+        """Every key in the range, removed ones too, in order."""
+        found = self._between(self._tables.versions, keys.start, keys.stop)
+        return ((key, int.from_bytes(value[:8])) for key, value in found)
+
+    def scan_row(self, row: bytes, value: bytes | None = None) -> bytes:
+        """The bytes of one `rows.scan_row`."""
+        value = value or self._get(self._tables.rows, row)
+        return (
+            row + value[: CELL.size] + self._open_row(row, value)[: rows.HEADER.size + self._size]
+        )
+
+    def scan_rows(self) -> Iterator[bytes]:
+        """Every record's scan row, bucket by bucket."""
+        return itertools.starmap(self.scan_row, self._between(self._tables.rows, b"", b"\xff"))
+
+    @property
+    def _size(self) -> int:
+        return self._spec.template_bytes
+
+    def _open_row(self, row: bytes, value: bytes) -> bytes:
+        return self._keyring.seal(int.from_bytes(value[: CELL.size])).open(row, value[CELL.size :])
+
+    def _get(self, table: "lmdb._Database", key: bytes) -> bytes:
+        if (value := self.txn.get(key, db=table)) is None:
+            raise StoreLost("part of a stored record is missing; run `sketchid check`")
+        return bytes(value)
+
+    def _between(
+        self, table: "lmdb._Database", start: bytes, stop: bytes
+    ) -> Iterator[tuple[bytes, bytes]]:
+        cursor = self.txn.cursor(table)
+        if cursor.set_range(start):
+            items = cast(Iterator[tuple[bytes, bytes]], cursor.iternext())
+            yield from itertools.takewhile(lambda item: item[0] < stop, items)

@@ -1,0 +1,38 @@
+"""The bytes of a stored record: what the scan needs at fixed offsets, then the record as JSON."""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+
+from sketchid.records.filters import day_number
+from sketchid.records.record import Record
+from sketchid.shard.keys import KEY_BYTES
+
+# The birth date as YYYYMMDD and the start of the person's key; 0 where there is none.
+HEADER = struct.Struct("<i4s")
+
+
+def scan_row(template_bytes: int) -> np.dtype[Any]:
+    """What memory holds of a record: its place in the store, then the start of its value."""
+    return np.dtype(
+        [
+            ("bucket", ">u2"),
+            ("key", np.uint8, KEY_BYTES),
+            ("cell", ">u4"),
+            ("born", "<i4"),
+            ("person", "<u4"),
+            ("template", np.uint8, template_bytes),
+        ]
+    )
+
+
+def encode(record: Record, person: bytes, template: bytes) -> bytes:
+    header = HEADER.pack(day_number(record.dob) if record.dob else 0, person)
+    return header + template + json.dumps(record.as_text(), separators=(",", ":")).encode()
+
+
+def decode(value: bytes, template_bytes: int) -> tuple[Record, bytes]:
+    end = HEADER.size + template_bytes
+    return Record.from_text(json.loads(value[end:].decode())), value[HEADER.size : end]

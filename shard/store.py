@@ -1,0 +1,147 @@
+"""One shard's records in LMDB, split by bucket. This is the truth that the index mirrors."""
+
+import errno
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import lmdb
+
+from sketchid.records.record import Record
+from sketchid.shard import rows
+from sketchid.shard.buckets import bucket_of
+from sketchid.shard.disk import sync_folder
+from sketchid.shard.entries import Change, Content, Entry
+from sketchid.shard.errors import DiskFull, StoreError, StoreLost
+from sketchid.shard.keyring import Keyring
+from sketchid.shard.keys import KEY_BYTES, person_key
+from sketchid.shard.reader import BUCKET, CELL, VERSION, Place, Reader
+from sketchid.shard.tables import StoreSpec, Tables
+
+# Room left for removals, for the audit and for reopening, which must work on a full disk.
+RESERVE_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a write did, and what the index must do to follow: drop a cell, then add a scan row."""
+
+    change: Change
+    dropped: int | None = None
+    added: bytes | None = None
+
+
+class Store:
+    def __init__(self, folder: Path, spec: StoreSpec, create: bool, wait: float = 0) -> None:
+        """Only `create` makes a missing store: a wiped disk must never pass for an empty shard."""
+        self.folder, self.spec = folder, spec
+        self.tables = Tables(folder, spec, create, wait)
+        self.keyring = Keyring(folder / "keyring", spec.secret)
+        sync_folder(folder)
+        sync_folder(folder.parent)
+
+    def close(self) -> None:
+        self.keyring.close()
+        self.tables.close()
+
+    def check_present(self) -> None:
+        """An open store goes on working after its files are deleted, but keeps nothing."""
+        if not all((self.folder / name).exists() for name in ("data.mdb", "keyring")):
+            raise StoreLost(f"the store {self.folder} was deleted while it was open")
+
+    def read(self) -> Reader:
+        return Reader(self.tables, self.keyring, self.tables.env.begin())
+
+    def __len__(self) -> int:
+        with self.read() as reader:
+            return reader.txn.stat(self.tables.rows)["entries"]
+
+    def write(self, entries: Sequence[Entry]) -> list[Applied]:
+        """Apply all the entries or none. They are on disk when this returns."""
+        contents = [entry.content for entry in entries if entry.content]
+        if any(len(content.template) != self.spec.template_bytes for content in contents):
+            raise StoreError(f"the store holds templates of {self.spec.template_bytes} bytes only")
+        full = DiskFull(f"the disk that holds {self.folder} is full; free some space or add a node")
+        needed = RESERVE_BYTES + sum(len(content.photo) for content in contents)
+        if contents and shutil.disk_usage(self.folder).free < needed:
+            raise full
+        try:
+            with self.tables.env.begin(write=True) as txn:
+                reader = Reader(self.tables, self.keyring, txn)
+                applied = [self._apply(reader, entry) for entry in entries]
+                highest = max([reader.highest_version, *(entry.version for entry in entries)])
+                txn.put(b"highest", VERSION.pack(highest), db=self.tables.meta)
+                self.keyring.sync()  # before the commit that refers to the new keys
+        except (lmdb.DiskError, lmdb.MapFullError):
+            raise full from None
+        except OSError as error:
+            raise (full if error.errno == errno.ENOSPC else error) from None
+        removed = (each.dropped for each in applied if each.change is Change.REMOVED)
+        self.keyring.erase([cell for cell in removed if cell is not None])
+        return applied
+
+    def _apply(self, reader: Reader, entry: Entry) -> Applied:
+        version, old = reader.state(entry.key)
+        if entry.version <= version:
+            return Applied(Change.UNCHANGED)
+        # Even an unchanged record takes the new version. Otherwise a write that was never
+        # acknowledged, left on a copy that is away, could later outrank this one.
+        try:
+            held = reader.entry(entry.key).content
+            if held == entry.content:
+                self._set_state(reader.txn, entry, old)
+                return Applied(Change.UNCHANGED)
+        except StoreLost:
+            held = None  # writing a damaged record again mends it
+        if old:
+            self._delete(reader.txn, entry.key, old, held)
+        dropped = old.cell if old else None
+        if not entry.content:
+            self._set_state(reader.txn, entry, None)
+            return Applied(Change.REMOVED, dropped)
+        # A record keeps its cell for life, so that erasing it erases its earlier versions too.
+        cell = old.cell if old else self.keyring.allocate()
+        place = Place(BUCKET.pack(bucket_of(entry.content.record)) + entry.key, cell)
+        self._insert(reader.txn, entry.key, place, entry.content)
+        self._set_state(reader.txn, entry, place)
+        return Applied(Change.UPDATED if old else Change.ADDED, dropped, reader.scan_row(place.row))
+
+    def _set_state(self, txn: lmdb.Transaction, entry: Entry, place: Place | None) -> None:
+        where = place.row[: BUCKET.size] + CELL.pack(place.cell) if place else b""
+        txn.put(entry.key, VERSION.pack(entry.version) + where, db=self.tables.versions)
+
+    def _insert(self, txn: lmdb.Transaction, key: bytes, place: Place, content: Content) -> None:
+        seal, person = self.keyring.seal(place.cell), self._person(content.record)
+        value = seal.close(place.row, rows.encode(content.record, person, content.template))
+        txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
+        txn.put(key, seal.close(b"photo" + key, content.photo), db=self.tables.photos)
+        txn.put(key, seal.close(b"portrait" + key, content.portrait), db=self.tables.portraits)
+        if person:
+            txn.put(person + place.row, b"", db=self.tables.people)
+
+    def _delete(
+        self, txn: lmdb.Transaction, key: bytes, place: Place, held: Content | None
+    ) -> None:
+        people = self.tables.people
+        if held:
+            txn.delete(self._person(held.record) + place.row, db=people)
+        else:  # too damaged to say whose it was
+            for link in [link for link, _ in txn.cursor(people) if link[KEY_BYTES:] == place.row]:
+                txn.delete(link, db=people)
+        txn.delete(place.row, db=self.tables.rows)
+        txn.delete(key, db=self.tables.photos)
+        txn.delete(key, db=self.tables.portraits)
+
+    def _person(self, record: Record) -> bytes:
+        return person_key(self.spec.secret, record.person_id) if record.person_id else b""
+
+
+def destroy(folder: Path) -> None:
+    """Remove a store for good. Its keys are overwritten first, which erases all the rest."""
+    if (folder / "keyring").exists():
+        keyring = Keyring(folder / "keyring", b"")
+        keyring.keep_only([])
+        keyring.close()
+    if folder.exists():
+        shutil.rmtree(folder)

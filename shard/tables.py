@@ -1,0 +1,67 @@
+"""Open a store's LMDB environment: for one process, for one model, in a known format."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import lmdb
+
+from sketchid.shard.disk import claim
+from sketchid.shard.errors import StoreError, StoreLost
+
+FORMAT = 1
+# Address space only. The map is never resized, since that would invalidate open snapshots.
+MAP_BYTES = 1 << 42
+
+
+@dataclass(frozen=True)
+class StoreSpec:
+    """What a store is made for, and all that it will open for."""
+
+    name: str
+    model_id: str
+    template_bytes: int
+    secret: bytes = field(repr=False)
+
+
+class Tables:
+    """docs/formats.md gives each table's keys and values."""
+
+    def __init__(self, folder: Path, spec: StoreSpec, create: bool, wait: float) -> None:
+        if not create and not (folder / "data.mdb").exists():
+            raise StoreLost(f"the store {folder} is missing")
+        self.spec = spec
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        taken = StoreError(f"another process has the store {folder} open; stop it")
+        with ExitStack() as opened:
+            opened.enter_context(claim(folder, taken, wait))
+            try:
+                self.env = lmdb.open(str(folder), map_size=MAP_BYTES, max_dbs=8, mode=0o600)
+                opened.callback(self.env.close)
+                self.meta, self.versions, self.rows, self.people, self.photos, self.portraits = (
+                    self.env.open_db(name)
+                    for name in (b"meta", b"versions", b"rows", b"people", b"photos", b"portraits")
+                )
+            except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError) as error:
+                raise StoreLost(f"the store {folder} is damaged ({error})") from None
+            except lmdb.Error as error:
+                raise StoreError(f"cannot open the store ({error}); check its disk") from None
+            self._check(folder, spec, create)
+            self.close = opened.pop_all().close
+
+    def _check(self, folder: Path, spec: StoreSpec, create: bool) -> None:
+        wanted = {"format": FORMAT} | asdict(spec)
+        del wanted["secret"]
+        with self.env.begin(self.meta, write=create) as txn:
+            if create:
+                txn.put(b"spec", json.dumps(wanted).encode(), overwrite=False)
+            found = json.loads(bytes(txn.get(b"spec") or b"{}"))
+        if not found:
+            raise StoreLost(f"the store {folder} is empty")
+        for key, value in wanted.items():
+            if found[key] != value:
+                raise StoreError(
+                    f"the store {folder} has {key} {found[key]}, not {value};"
+                    " use the model and the release that wrote it"
+                )
