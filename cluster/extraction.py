@@ -1,0 +1,118 @@
+"""The pool of enrollment actors: one for each core of each node, fed from one queue."""
+
+import queue
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+
+import ray
+
+from sketchid.cluster.duty import Duties
+from sketchid.cluster.enrollment_actor import EnrollmentActor, Extracted
+from sketchid.cluster.errors import Unavailable, Unreachable
+from sketchid.cluster.remote import START_SECONDS, Remote
+from sketchid.face.errors import ImageError
+
+SECONDS = 10
+SECONDS_PER_MEGABYTE = 2
+ATTEMPTS = 4
+WAIT_SECONDS = 90
+
+
+@dataclass
+class Job:
+    photos: Sequence[bytes]
+    done: Future[list[Extracted | ImageError]] = field(default_factory=Future)
+    attempts: int = 0
+
+
+class ExtractionPool:
+    """Callers bound the queue, by having only so many jobs in flight."""
+
+    def __init__(self, model_file: bytes, duties: Duties, is_up: Callable[[str], bool]) -> None:
+        self._model = ray.put(model_file)
+        self._duties, self._is_up = duties, is_up
+        self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._actors: dict[tuple[str, int], Remote | None] = {}
+        self._ready: set[tuple[str, int]] = set()
+        self._counting = threading.Lock()
+        self.extracted: Counter[str] = Counter()
+
+    @property
+    def ready(self) -> Counter[str]:
+        """How many actors each node has at work or waiting for it."""
+        return Counter(node for node, _ in self._ready.copy() if self._is_up(node))
+
+    @property
+    def queued(self) -> int:
+        return self._jobs.qsize()
+
+    def staff(self, node: str, count: int) -> None:
+        for seat in {(node, number) for number in range(count)} - self._actors.keys():
+            self._actors[seat] = None
+            self._duties.start(partial(self._work, seat), pause=0)
+
+    def submit(self, photos: Sequence[bytes]) -> Callable[[], list[Extracted | ImageError]]:
+        """Queue the photos, and return a function that waits for their outcomes."""
+        job = Job(photos)
+        self._jobs.put(job)
+
+        def outcomes() -> list[Extracted | ImageError]:
+            try:
+                return job.done.result(WAIT_SECONDS + _patience(photos))
+            except TimeoutError:
+                raise Unavailable("no enrollment actor is free; see `sketchid status`") from None
+            except Unreachable:
+                if len(photos) == 1:
+                    return [ImageError("it stopped every actor that read it; save it anew as JPEG")]
+                # Perhaps one of them does this to every actor. The others must go on.
+                return [wait()[0] for wait in [self.submit([photo]) for photo in photos]]
+
+        return outcomes
+
+    def stop(self) -> None:
+        for remote in filter(None, list(self._actors.values())):
+            remote.kill()
+
+    def _work(self, seat: tuple[str, int]) -> None:
+        node = seat[0]
+        if not self._is_up(node):
+            self._ready.discard(seat)
+            time.sleep(0.2)
+            return
+        remote = self._actors[seat] or Remote(EnrollmentActor, node, self._model, restarts=True)
+        self._actors[seat] = remote
+        try:
+            if seat not in self._ready:
+                remote.send("warm_up").result(START_SECONDS)
+                self._ready.add(seat)
+            self._run(remote, self._jobs.get(timeout=0.2))
+        except queue.Empty:
+            pass
+        except Unreachable as error:
+            self._ready.discard(seat)
+            if not isinstance(error.__cause__, ray.exceptions.ActorUnavailableError):
+                remote.kill()  # hung or lost, which Ray does not mend
+                self._actors[seat] = None
+            time.sleep(0.2)
+
+    def _run(self, remote: Remote, job: Job) -> None:
+        try:
+            job.done.set_result(remote.send("extract", job.photos).result(_patience(job.photos)))
+        except Unreachable as error:
+            job.attempts += 1
+            if job.attempts < ATTEMPTS:
+                self._jobs.put(job)
+            else:
+                job.done.set_exception(error)
+            raise
+        with self._counting:
+            self.extracted[remote.node] += len(job.photos)
+
+
+def _patience(photos: Sequence[bytes]) -> float:
+    return SECONDS + len(photos) / 2 + SECONDS_PER_MEGABYTE * sum(map(len, photos)) / 1e6

@@ -1,0 +1,92 @@
+"""The gallery as one thing, whatever its shards and replicas: search it, write to it, copy it."""
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from sketchid.cluster.errors import Unavailable
+from sketchid.cluster.reads import Answers, ask_shards
+from sketchid.cluster.remote import Remote
+from sketchid.cluster.replica import HUNG_SECONDS
+from sketchid.cluster.replica_set import ReplicaSet
+from sketchid.cluster.writes import await_writable, replicate
+from sketchid.records.record import Record
+from sketchid.shard.entries import Change, Content, Entry
+from sketchid.shard.keys import KeyRange, record_key
+from sketchid.shard.shard import Query
+from sketchid.shard.tables import StoreSpec
+
+
+class Gallery:
+    """`barred` holds the keys that may never be written again."""
+
+    def __init__(self, replicas: ReplicaSet, spec: StoreSpec, barred: Container[bytes]) -> None:
+        self._replicas, self._spec, self._barred = replicas, spec, barred
+
+    def key(self, record: Record) -> bytes:
+        return record_key(self._spec.secret, record.agency, record.record_id)
+
+    def search(self, query: Query, allow_partial: bool) -> Answers:
+        """Each shard's Ranking."""
+        return ask_shards(self._replicas, "search", query, allow_partial=allow_partial)
+
+    def details(self, people: list[str], portraits: list[bytes], allow_partial: bool) -> Answers:
+        """Each shard's bookings of the people, and its portraits by key."""
+        return ask_shards(self._replicas, "details", people, portraits, allow_partial=allow_partial)
+
+    def holds(self, key: bytes) -> bool:
+        return any(ask_shards(self._replicas, "holds", key).results)
+
+    def put(self, contents: Sequence[Content]) -> list[Change | None]:
+        """Add or replace records, durably. A barred one gives None."""
+        return self._write([(self.key(content.record), content) for content in contents])
+
+    def remove(self, keys: Sequence[bytes]) -> None:
+        self._write([(key, None) for key in keys])
+
+    def lagging(self, key: bytes) -> list[str]:
+        """The nodes with a store that has not had the key's last write."""
+        with self._replicas.changing:
+            copies = [replica.copy for replica in self._replicas.all if not replica.copy.in_sync]
+            copies += self._replicas.placement.retired
+            return sorted({copy.node for copy in copies if key in copy.keys})
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Iterator[list[Content]]]:
+        """Every record as it is at one moment, in pages, while writes go on."""
+        with ExitStack() as stack:
+            sources = []
+            with self._replicas.writing:
+                for twins in self._replicas.serving():
+                    replica = max(twins, key=lambda twin: twin.responsive, default=None)
+                    if not (replica and (remote := replica.remote)):
+                        raise Unavailable("a shard is not being served; see `sketchid status`")
+                    remote.send("begin_snapshot").result(HUNG_SECONDS)
+                    stack.callback(remote.send, "end_snapshot")
+                    sources.append((remote, replica.copy.keys))
+            yield (page for source in sources for page in _pages(*source))
+
+    def _write(self, writes: list[tuple[bytes, Content | None]]) -> list[Change | None]:
+        try:
+            return self._attempt(writes)
+        except Unavailable:
+            # A shard's only copy may be starting, or have died and be back in a moment.
+            await_writable(self._replicas, [key for key, _ in writes])
+            return self._attempt(writes)
+
+    def _attempt(self, writes: list[tuple[bytes, Content | None]]) -> list[Change | None]:
+        # Under one lock with the check, so that no write can slip in behind its key's removal.
+        with self._replicas.writing:
+            entries = {
+                index: Entry(key, self._replicas.next_version(), content)
+                for index, (key, content) in enumerate(writes)
+                if not (content and key in self._barred)
+            }
+            changes = replicate(self._replicas, self._spec.model_id, list(entries.values()))
+        by_index = dict(zip(entries, changes, strict=True))
+        return [by_index.get(index) for index in range(len(writes))]
+
+
+def _pages(remote: Remote, keys: KeyRange) -> Iterator[list[Content]]:
+    while entries := remote.send("snapshot_page", keys).result(HUNG_SECONDS):
+        yield [entry.content for entry in entries if entry.content]
+        keys = keys.after(entries[-1].key)

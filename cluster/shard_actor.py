@@ -1,0 +1,100 @@
+"""The actor that holds one copy of one shard."""
+
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sketchid.cluster.environment import stores_folder
+from sketchid.records.record import Record
+from sketchid.shard.entries import Change, Entry
+from sketchid.shard.index import warm_up
+from sketchid.shard.keys import KeyRange
+from sketchid.shard.ranking import Ranking
+from sketchid.shard.reader import Reader
+from sketchid.shard.shard import Query, Shard
+from sketchid.shard.store import Store
+from sketchid.shard.tables import StoreSpec
+
+# Long enough for the actor that this one replaces to be killed and let go of the store.
+LOCK_SECONDS = 10
+PAGE_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Pulse:
+    pid: int
+    records: int
+    highest_version: int
+
+
+class ShardActor:
+    _store: Store
+    _shard: Shard
+    _snapshot: Reader
+
+    def open(self, spec: StoreSpec, create: bool) -> Pulse:
+        self._store = Store(stores_folder() / spec.name, spec, create, LOCK_SECONDS)
+        return self.pulse()
+
+    def load(self) -> None:
+        """Apart from `open`, so that its deadline can follow from the number of records."""
+        self._shard = Shard(self._store)
+        warm_up()
+
+    def pulse(self) -> Pulse:
+        self._store.check_present()
+        with self._store.read() as reader:
+            return Pulse(os.getpid(), len(self._store), reader.highest_version)
+
+    def search(self, query: Query) -> Ranking:
+        return self._shard.search(query)
+
+    def details(
+        self, people: Sequence[str], portraits: Sequence[bytes]
+    ) -> tuple[list[Record], dict[bytes, bytes]]:
+        """This shard's bookings of the people, and those of the portraits that it holds."""
+        with self._store.read() as reader:
+            bookings = [record for person in people for record in reader.bookings(person)]
+            return bookings, {key: found for key in portraits if (found := reader.portrait(key))}
+
+    def write(self, model_id: str, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
+        return self._shard.write(model_id, entries), self.pulse()
+
+    def versions(self, keys: KeyRange, limit: int | None) -> dict[bytes, int]:
+        with self._store.read() as reader:
+            return dict(itertools.islice(reader.versions(keys), limit))
+
+    def entries(self, keys: Sequence[bytes]) -> list[Entry]:
+        """The entries of the first so many keys: at least one, and about a page."""
+        with self._store.read() as reader:
+            return _page(map(reader.entry, keys))
+
+    def holds(self, key: bytes) -> bool:
+        with self._store.read() as reader:
+            return reader.state(key)[1] is not None
+
+    def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes], int]:
+        """As `Shard.verify`, and how many more records memory has than the disk."""
+        return *self._shard.verify(keys), self._shard.index.count - len(self._store)
+
+    def begin_snapshot(self) -> None:
+        self._snapshot = self._store.read()
+
+    def snapshot_page(self, keys: KeyRange) -> list[Entry]:
+        """Records as they were, but for those removed since, whose keys are already erased."""
+        kept = (key for key, _ in self._snapshot.versions(keys) if self.holds(key))
+        return _page(map(self._snapshot.entry, kept))
+
+    def end_snapshot(self) -> None:
+        self._snapshot.txn.abort()
+
+
+def _page(entries: Iterable[Entry]) -> list[Entry]:
+    page, size = [], 0
+    for entry in entries:
+        page.append(entry)
+        size += 4096 + (len(entry.content.photo) if entry.content else 0)
+        if size >= PAGE_BYTES:
+            break
+    return page
