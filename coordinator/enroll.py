@@ -1,0 +1,105 @@
+"""One enrollment stream: extract several batches at once, then write and answer them in order."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+from sketchid.cluster.enrollment_actor import Extracted
+from sketchid.coordinator.core import Core
+from sketchid.face.errors import ImageError
+from sketchid.proto import sketchid_pb2 as pb
+from sketchid.proto.fields import fields_of
+from sketchid.records.errors import RecordError
+from sketchid.records.record import MAX_TEXT, parse_record
+from sketchid.shard.entries import Change, Content
+
+BATCH = 16
+MAX_BATCHES_AHEAD = 256
+EXPUNGED = "this record was expunged by order; remove it from the export"
+KINDS = {
+    Change.ADDED: pb.Outcome.ENROLLED,
+    Change.UPDATED: pb.Outcome.UPDATED,
+    Change.UNCHANGED: pb.Outcome.UNCHANGED,
+    None: pb.Outcome.REFUSED,
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    bookings: Sequence[pb.Booking]
+    extracted: Callable[[], list[Extracted | ImageError]]
+    arrived: float = field(default_factory=time.monotonic)
+
+
+def enroll(
+    core: Core, user: str, requests: Iterable[pb.EnrollRequest]
+) -> Iterator[tuple[pb.EnrollResponse, float]]:
+    """Each batch's outcomes, and the seconds that it took."""
+    pool = core.supervisor.extraction
+    parts = (
+        request.bookings[start : start + BATCH]
+        for request in requests
+        for start in range(0, len(request.bookings), BATCH)
+    )
+    batches = (Batch(part, pool.submit([booking.photo for booking in part])) for part in parts)
+    ahead = min(max(pool.ready.total(), 1) + 1, MAX_BATCHES_AHEAD)
+    with closing(_read_ahead(batches, ahead)) as ready:
+        for batch in ready:
+            outcomes = _write(core, user, batch)
+            yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - batch.arrived
+
+
+def _write(core: Core, user: str, batch: Batch) -> list[pb.Outcome]:
+    outcomes, accepted = [], []
+    for booking, extracted in zip(batch.bookings, batch.extracted(), strict=True):
+        outcome = pb.Outcome(record_id=booking.record.record_id[:MAX_TEXT], kind=pb.Outcome.REFUSED)
+        outcomes.append(outcome)
+        try:
+            record = parse_record(fields_of(booking.record))
+            if isinstance(extracted, ImageError):
+                raise extracted
+        except (RecordError, ImageError) as error:
+            outcome.cause = str(error)
+            continue
+        outcome.warnings.extend(extracted.warnings)
+        content = Content(record, extracted.template, booking.photo, extracted.portrait)
+        accepted.append((outcome, content))
+    if accepted:
+        contents = [content for _, content in accepted]
+        # Before the write, so that nobody is in the gallery with no trace of who put them there.
+        identities = [(content.record.agency, content.record.record_id) for content in contents]
+        core.audit.append("enroll", user=user, records=identities)
+        for (outcome, _), change in zip(accepted, core.gallery.put(contents), strict=True):
+            outcome.kind, outcome.cause = KINDS[change], "" if change else EXPUNGED
+    return outcomes
+
+
+def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[Batch, None, None]:
+    """Take batches on another thread, so that a client that awaits each answer is not stalled."""
+    waiting: queue.Queue[Batch | Exception | None] = queue.Queue(ahead)
+    closed = threading.Event()
+
+    def read() -> None:
+        try:
+            for batch in batches:
+                waiting.put(batch)
+                if closed.is_set():
+                    return
+            waiting.put(None)
+        except Exception as error:
+            waiting.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        while item := waiting.get():
+            if isinstance(item, Exception):
+                raise item
+            yield item
+    finally:
+        closed.set()
+        with suppress(queue.Empty):  # make room, so that the reader wakes and ends
+            while True:
+                waiting.get_nowait()

@@ -1,0 +1,162 @@
+"""One search: check it, extract the probe, ask every shard, merge, record, and only then answer."""
+
+import hashlib
+import os
+import threading
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from sketchid.coordinator.core import Core
+from sketchid.face.errors import ImageError
+from sketchid.face.template import Probe, unpack
+from sketchid.proto import sketchid_pb2 as pb
+from sketchid.proto.fields import fields_of
+from sketchid.records.errors import RecordError
+from sketchid.records.filters import Filter, parse_filter
+from sketchid.records.record import MAX_TEXT, Record, required_text
+from sketchid.shard.ranking import Ranking, merge
+from sketchid.shard.shard import Query
+
+DEFAULT_TOP = 50
+MAX_TOP = 10_000
+MAX_PORTRAITS = 500
+
+# More decoders than cores would only hold more images in memory.
+_decoding = threading.Semaphore(os.cpu_count() or 1)
+
+
+@dataclass(frozen=True)
+class Terms:
+    top: int
+    filter: Filter
+
+
+def search(core: Core, user: str, request: pb.SearchRequest) -> pb.SearchResponse:
+    """A search that is refused or fails is recorded too. If recording fails, nothing leaves."""
+    response = pb.SearchResponse(search_id=uuid.uuid4().hex)
+    try:
+        _answer(core, request, _check(request), response)
+    except ImageError as error:
+        response.error = str(error)
+        _record(core, user, request, response.search_id, outcome="refused", cause=str(error))
+    except Exception as error:
+        outcome = "refused" if isinstance(error, RecordError) else "failed"
+        _record(core, user, request, response.search_id, outcome=outcome, cause=str(error))
+        raise
+    else:
+        _record(
+            core,
+            user,
+            request,
+            response.search_id,
+            outcome="complete" if response.coverage.complete else "partial",
+            coverage=fields_of(response.coverage),
+            candidates=[
+                (each.record.agency, each.record.record_id, each.score)
+                for each in response.candidates
+            ],
+        )
+    return response
+
+
+def _check(request: pb.SearchRequest) -> Terms:
+    required_text("the case number", request.case_id)
+    required_text("the offense", request.offense)
+    if request.top > MAX_TOP or request.portraits > MAX_PORTRAITS:
+        raise RecordError(f"ask for at most {MAX_TOP} candidates and {MAX_PORTRAITS} portraits")
+    return Terms(request.top or DEFAULT_TOP, parse_filter(**fields_of(request.filter)))
+
+
+def _answer(
+    core: Core, request: pb.SearchRequest, terms: Terms, response: pb.SearchResponse
+) -> None:
+    with _decoding:
+        found = core.extractor.find(request.image)
+        probe = core.extractor.model.probe(found.face)
+        response.probe_portrait = found.portrait if request.portraits else b""
+    response.warnings.extend(found.warnings)
+    del found
+    query = Query(core.extractor.model_id, probe.vector.tobytes(), terms.top, terms.filter)
+    ranking, coverage = _rank(core, query, request.allow_partial)
+    response.model_id = query.model_id
+    response.coverage.CopyFrom(coverage)
+    _list_candidates(probe, ranking, response)
+    _add_details(core, request, ranking, response)
+
+
+def _rank(core: Core, query: Query, allow_partial: bool) -> tuple[Ranking, pb.Coverage]:
+    while True:
+        answers = core.gallery.search(query, allow_partial)
+        ranking = merge(answers.results, query.top)
+        # An expungement may have been ordered but not yet have reached its shard.
+        keys = (core.gallery.key(hit.record) for hit in ranking.hits if core.expunged)
+        if not (ordered := [key for key in keys if key in core.expunged]):
+            return ranking, pb.Coverage(
+                searched=ranking.searched,
+                complete=answers.complete,
+                held=ranking.held,
+                shards_answered=len(answers.results),
+                shards=answers.shards,
+            )
+        core.gallery.remove(ordered)
+
+
+def _list_candidates(probe: Probe, ranking: Ranking, response: pb.SearchResponse) -> None:
+    templates = np.frombuffer(b"".join(hit.template for hit in ranking.hits), np.uint8)
+    z_scores = probe.z_scores(unpack(templates).reshape(-1, len(probe.vector)))
+    rows = zip(*(scores.tolist() for scores in z_scores.values()), strict=True)
+    scores = probe.fused(np.array([hit.dot for hit in ranking.hits])).tolist()
+    for rank, (hit, score, row) in enumerate(zip(ranking.hits, scores, rows, strict=True), 1):
+        response.candidates.add(
+            rank=rank,
+            record=pb.Record(**hit.record.as_text()),
+            score=score,
+            matchers=dict(zip(z_scores, row, strict=True)),
+        )
+
+
+def _add_details(
+    core: Core, request: pb.SearchRequest, ranking: Ranking, response: pb.SearchResponse
+) -> None:
+    """Other bookings and portraits are fetched for the listed people alone."""
+    people = [hit.record.person_id for hit in ranking.hits if hit.record.person_id]
+    keys = [core.gallery.key(hit.record) for hit in ranking.hits[: request.portraits]]
+    if not people and not keys:
+        return
+    answers = core.gallery.details(people, keys, request.allow_partial)
+    response.coverage.complete &= answers.complete
+    bookings: dict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
+    portraits: dict[bytes, bytes] = {}
+    for records, found in answers.results:
+        portraits |= found
+        for record in records:
+            if core.gallery.key(record) not in core.expunged:
+                bookings[record.person_id][record.agency, record.record_id] = record
+    for candidate, key in zip(response.candidates, keys, strict=False):
+        candidate.portrait = portraits.get(key, b"")
+    for candidate in response.candidates:
+        for identity, record in sorted(bookings[candidate.record.person_id].items()):
+            if identity != (candidate.record.agency, candidate.record.record_id):
+                candidate.other_bookings.add(**record.as_text())
+
+
+def _record(
+    core: Core, user: str, request: pb.SearchRequest, search_id: str, **end: object
+) -> None:
+    core.audit.append(
+        "search",
+        search_id=search_id,
+        user=user,
+        authority=core.deployment.config.authority,
+        case=request.case_id[:MAX_TEXT],
+        offense=request.offense[:MAX_TEXT],
+        probe_sha256=hashlib.sha256(request.image).hexdigest(),
+        model_id=core.extractor.model_id,
+        top=request.top or DEFAULT_TOP,
+        filter={name: text[:MAX_TEXT] for name, text in fields_of(request.filter).items()},
+        portraits=request.portraits,
+        **end,
+    )
