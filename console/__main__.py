@@ -1,0 +1,3 @@
+from sketchid.console.main import main
+
+main()

@@ -1,0 +1,134 @@
+"""sample and demo: the product on people who do not exist."""
+
+import csv
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from sketchid.client import Client, ClientError, Refused
+from sketchid.console import options
+from sketchid.console.enroll import enroll_export
+from sketchid.console.models import train_model
+from sketchid.console.output import say, track
+from sketchid.console.search import show_table
+from sketchid.console.serve import create_deployment
+from sketchid.console.status import await_status
+from sketchid.records.manifest import read_export
+
+MARKER = "SYNTHETIC.txt"
+# Each table's headings, and the field under each.
+TABLES = {
+    "gallery.csv": {"record_id": "record_id", "image": "photo"}
+    | {field: field for field in ("name", "dob", "sex", "race")},
+    "probes.csv": {"image": "sketch", "record_id": "record_id"},
+    "pairs.csv": {"photo": "photo", "sketch": "sketch"},
+}
+TRAINING_PEOPLE = 120
+COUNTIES = {"north-county": 150, "south-county": 150}
+PROBES = 30
+TOP = 10
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--people", type=click.IntRange(1), default=200, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives other people.")
+def sample(folder: Path, people: int, seed: int) -> None:
+    """Draw synthetic people into DIR: gallery.csv, probes.csv, pairs.csv and their images."""
+    for name in *TABLES, "photos", "sketches":
+        if (folder / name).exists() and not (folder / MARKER).exists():
+            raise Refused(f"{folder / name} would be overwritten; name a new folder")
+    write_sample(folder, people, seed)
+    say(f"Drew {people:,} synthetic people, each with a photo and a sketch, in {folder}.")
+
+
+def write_sample(folder: Path, people: int, seed: int) -> None:
+    from sketchid.face.parallel import map_parallel
+    from sketchid.face.synthetic.people import draw_person
+
+    def draw(number: int) -> dict[str, object]:
+        person, record_id = draw_person(seed, number), f"S{seed}-{number + 1:05}"
+        photo, sketch = f"photos/{record_id}.jpg", f"sketches/{record_id}.jpg"
+        (folder / photo).write_bytes(person.photo)
+        (folder / sketch).write_bytes(person.sketch)
+        identity = {"record_id": record_id, "name": f"Synthetic {seed}-{number + 1}"}
+        return identity | {"photo": photo, "sketch": sketch} | vars(person.demographics)
+
+    for name in "photos", "sketches":
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / MARKER).write_text("Everyone here was drawn by `sketchid sample`. Nobody is real.\n")
+    rows = map_parallel(draw, range(people), "Drawing people", track)
+    for name, columns in TABLES.items():
+        with (folder / name).open("w", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(columns)
+            writer.writerows([row[field] for field in columns.values()] for row in rows)
+
+
+@click.command()
+@click.option("--sheet", type=options.PATH, metavar="FILE.png", help="Also draw the first search.")
+def demo(sheet: Path | None) -> None:
+    """Run the whole job on synthetic people: train, start, enroll, search, show, stop."""
+    say("Everyone in this demo is synthetic: drawn by code, and far easier than real casework.")
+    with tempfile.TemporaryDirectory(prefix="sketchid-demo-") as scratch:
+        folder = Path(scratch)
+        say(f"1. Drawing {TRAINING_PEOPLE} people, and training on their photos and sketches.")
+        write_sample(folder / "training", TRAINING_PEOPLE, seed=0)
+        train_model(folder / "training/pairs.csv", folder / "demo.model")
+        say("2. Starting a coordinator and two shards, on this machine alone.")
+        create_deployment(
+            folder / "state", "Demonstration", folder / "demo.model", shards=2, port=0
+        )
+        with _serving(folder / "state") as client:
+            for seed, (county, people) in enumerate(COUNTIES.items(), 1):
+                write_sample(folder / county, people, seed)
+            await_status(client, lambda now: now.ready, 180)
+            say(f"3. Enrolling {sum(COUNTIES.values())} other people from two counties, over gRPC.")
+            for county in COUNTIES:
+                export = read_export(folder / county / "gallery.csv", county)
+                for _, outcome in track(enroll_export(client, export), county, export.count):
+                    if outcome.cause:
+                        raise ClientError(f"{outcome.record_id} was refused: {outcome.cause}")
+            say("4. Searching with a sketch from an imperfect witness.")
+            say("")
+            _search(client, sorted((folder / "north-county/sketches").iterdir())[:PROBES], sheet)
+    say("5. Stopped, and removed everything. The README has the same steps for your own photos.")
+
+
+def _search(client: Client, sketches: list[Path], sheet: Path | None) -> None:
+    ranks = []
+    for sketch in sketches:
+        result = client.search(
+            sketch, case="DEMO-1", offense="Demonstration", top=TOP, portraits=TOP
+        )
+        ranks += [each.rank for each in result.candidates if each.record.record_id == sketch.stem]
+        if sketch == sketches[0]:
+            show_table(f"A sketch of {sketch.stem}", result)
+            if sheet:
+                from sketchid.console.sheet import save_sheet
+
+                save_sheet(sheet, "Demonstration, with synthetic people", result)
+    say(
+        f"Of {len(sketches)} such sketches, {ranks.count(1)} had their person at rank 1"
+        f" and {len(ranks)} in the top {TOP}."
+    )
+
+
+@contextmanager
+def _serving(folder: Path) -> Iterator[Client]:
+    log = folder.with_suffix(".log")
+    command = [sys.executable, "-P", "-m", "sketchid.console", "serve", str(folder)]
+    with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
+        try:
+            with Client(folder / "admin.profile") as client:
+                yield client
+        except ClientError:
+            sys.stderr.write(log.read_text())
+            raise
+        finally:
+            server.terminate()

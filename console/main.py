@@ -1,0 +1,62 @@
+"""The `sketchid` command: its subcommands, and how an error ends one."""
+
+import os
+import sys
+
+import click
+
+# First, since it sets what gRPC reads when it is imported.
+import sketchid.cluster  # noqa: F401  # isort: skip
+
+from sketchid.client import ClientError
+from sketchid.cluster.errors import ClusterError
+from sketchid.console import demo, enroll, models, operate, search, serve, status
+from sketchid.console.output import complain
+from sketchid.coordinator.errors import DeploymentError
+from sketchid.face.errors import FaceError
+from sketchid.records.errors import RecordError
+from sketchid.shard.errors import StoreError
+
+EXPECTED = (ClientError, ClusterError, DeploymentError, FaceError, RecordError, StoreError)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="sketchid")
+def cli() -> None:
+    """Search booking photos with a witness's composite, for leads that an examiner reviews."""
+
+
+for command in (
+    demo.demo,
+    demo.sample,
+    models.fetch_models,
+    models.train,
+    models.evaluate,
+    serve.init,
+    serve.serve,
+    serve.node,
+    serve.restore,
+    status.status,
+    enroll.enroll,
+    enroll.expunge,
+    search.search,
+    operate.cluster,
+    operate.check,
+    operate.backup,
+    operate.audit,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    os.umask(0o077)
+    try:
+        cli(prog_name="sketchid")
+    except EXPECTED as error:
+        complain(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        complain(
+            f"error: {error.filename or 'a file'}: {error.strerror}; check the path and the disk"
+        )
+        sys.exit(1)

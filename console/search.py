@@ -1,0 +1,154 @@
+"""search."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sketchid.client import Client, ClientError, Refused, SearchResult, parse_filter
+from sketchid.console import options
+from sketchid.console.notices import NOTICE, describe_coverage
+from sketchid.console.output import complain, say, say_json, say_table
+from sketchid.records.record import required_text
+
+SHEET_CANDIDATES = 50
+
+
+@click.command()
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@click.option("--case", required=True, help="The case number.")
+@click.option("--offense", required=True, help="The offense under investigation.")
+@click.option(
+    "--top",
+    type=click.IntRange(1, 10_000),
+    default=50,
+    show_default=True,
+    help="How many people to list.",
+)
+@click.option("--sex", default="", help="female or male.")
+@click.option("--race", default="", help="asian, black, hispanic, indigenous, white or other.")
+@click.option("--age", default="", metavar="FROM-TO", help="On the date of the offense.")
+@click.option("--offense-date", default="", metavar="YYYY-MM-DD", help="Needed with --age.")
+@click.option(
+    "--allow-partial", is_flag=True, help="Accept a list that leaves out unreachable shards."
+)
+@click.option(
+    "--sheet",
+    type=options.PATH,
+    metavar="FILE.png",
+    help="Draw each probe beside its first 50 candidates.",
+)
+@options.profile
+@options.as_json
+def search(
+    images: tuple[str, ...],
+    case: str,
+    offense: str,
+    top: int,
+    allow_partial: bool,
+    sheet: Path | None,
+    profile: Path | None,
+    as_json: bool,
+    **witness: str,
+) -> None:
+    """Rank the gallery's people by likeness to each IMAGE. Every search is recorded.
+
+    A filter keeps the records for which sex, race or birth date is unknown.
+    """
+    case, offense = required_text("--case", case), required_text("--offense", offense)
+    wanted = parse_filter(**witness)
+    if sheet and not sheet.parent.is_dir():
+        raise Refused(f"there is no folder {sheet.parent} for the sheet; make it first")
+    if sheet and any(sheet.resolve() == Path(image).resolve() for image in images):
+        raise Refused("the sheet would overwrite a probe; give it another name")
+    failed, fatal = False, None
+    with Client(profile) as client:
+        for number, image in enumerate(images, 1):
+            try:
+                if fatal:  # the rest would only wait for the same end
+                    raise fatal
+                result = client.search(
+                    image,
+                    case=case,
+                    offense=offense,
+                    top=top,
+                    filter=wanted,
+                    allow_partial=allow_partial,
+                    portraits=min(top, SHEET_CANDIDATES) if sheet else 0,
+                )
+            except ClientError as error:
+                if as_json:
+                    say_json({"probe": image, "error": str(error)})
+                if error is not fatal:
+                    complain(f"error: {image}: {error}")
+                failed, fatal = True, None if isinstance(error, Refused) else error
+                continue
+            (show_json if as_json else show_table)(image, result)
+            if sheet:
+                from sketchid.console.sheet import save_sheet
+
+                path = sheet.with_stem(f"{sheet.stem}-{number}") if len(images) > 1 else sheet
+                save_sheet(path, f"Case {case}", result)
+                complain(f"The sheet is in {path}.")
+    sys.exit(failed)
+
+
+def show_json(probe: str, result: SearchResult) -> None:
+    candidates = [
+        {"rank": each.rank}
+        | each.record.as_text()
+        | {
+            "score": each.score,
+            "matchers": each.matchers,
+            "other_bookings": [other.as_text() for other in each.other_bookings],
+        }
+        for each in result.candidates
+    ]
+    say_json(
+        {
+            "probe": probe,
+            "search_id": result.search_id,
+            "model_id": result.model_id,
+            "coverage": asdict(result.coverage),
+            "warnings": result.warnings,
+            "notice": NOTICE,
+            "candidates": candidates,
+        }
+    )
+
+
+def show_table(probe: str, result: SearchResult) -> None:
+    say(f"{probe}: search {result.search_id}")
+    say(describe_coverage(result.coverage))
+    for warning in result.warnings:
+        say(f"Note: {warning}.")
+    rows = [
+        (
+            each.rank,
+            f"{each.score:.2f}",
+            *(
+                each.record.as_text()[field]
+                for field in ("agency", "record_id", "name", "sex", "race", "dob")
+            ),
+            ", ".join(f"{other.agency} {other.record_id}" for other in each.other_bookings[:3])
+            + f" and {len(each.other_bookings) - 3} more" * (len(each.other_bookings) > 3),
+        )
+        for each in result.candidates
+    ]
+    headings = [
+        "Rank>",
+        "Score>",
+        "Agency",
+        "Record",
+        "Name",
+        "Sex",
+        "Race",
+        "Born",
+        "Other bookings",
+    ]
+    used = [column for column in range(len(headings)) if any(row[column] for row in rows)]
+    if rows:
+        say_table([headings[at] for at in used], ([row[at] for at in used] for row in rows))
+    say(NOTICE if rows else "No candidates.")
+    say("")

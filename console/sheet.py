@@ -1,0 +1,50 @@
+"""A picture of a probe beside its candidates."""
+
+import io
+import math
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from sketchid.client import SearchResult
+from sketchid.console.notices import NOTICE, describe_coverage
+
+PORTRAIT = (192, 240)
+GAP = 14
+CELL = (PORTRAIT[0] + GAP, PORTRAIT[1] + 56)
+HEADER = 96
+COLUMNS = 5
+INK, MUTED, ALARM = "#1a1a1a", "#555555", "#b00020"
+
+
+def save_sheet(path: Path, title: str, result: SearchResult) -> None:
+    shown = [candidate for candidate in result.candidates if candidate.portrait]
+    left = 2 * GAP + CELL[0]
+    rows = max(math.ceil(len(shown) / COLUMNS), 1)
+    sheet = Image.new("RGB", (left + COLUMNS * CELL[0], HEADER + rows * CELL[1]), "white")
+    draw = ImageDraw.Draw(sheet)
+
+    def write(x: int, y: int, text: str, width: int, size: int = 14, colour: str = INK) -> None:
+        font = ImageFont.load_default(size)
+        while draw.textlength(text, font) > width:
+            text = text[:-4] + "..."
+        draw.text((x, y), text, colour, font)
+
+    def place(x: int, y: int, jpeg: bytes, caption: str, detail: str) -> None:
+        sheet.paste(Image.open(io.BytesIO(jpeg), formats=["JPEG"]), (x, y))
+        write(x, y + PORTRAIT[1] + 4, caption, PORTRAIT[0])
+        write(x, y + PORTRAIT[1] + 23, detail, PORTRAIT[0], colour=MUTED)
+
+    width = sheet.width - 2 * GAP
+    coverage = f"{describe_coverage(result.coverage)} Search {result.search_id}."
+    write(GAP, 12, title, width, size=20)
+    write(GAP, 42, coverage, width, colour=MUTED if result.coverage.complete else ALARM)
+    write(GAP, 63, NOTICE, width, colour=ALARM)
+    place(GAP, HEADER, result.probe_portrait, "Probe", "")
+    draw.line([(left - GAP, HEADER), (left - GAP, sheet.height - GAP)], MUTED)
+    for index, each in enumerate(shown):
+        row, column = divmod(index, COLUMNS)
+        x, y = left + column * CELL[0], HEADER + row * CELL[1]
+        detail = f"{each.record.agency}, score {each.score:.2f}"
+        place(x, y, each.portrait, f"{each.rank}.  {each.record.record_id}", detail)
+    sheet.save(path, "PNG")
