@@ -4,13 +4,16 @@ FOLDERS := proto records face shard cluster coordinator client console
 # mypy and protoc need the folders under the name that they are imported by.
 LINKS := build/types
 
-.PHONY: demo test lint proto bench
+.PHONY: demo test test-long lint proto bench
 
 demo: .venv/.installed-
 	$(BIN)/sketchid demo
 
 test: .venv/.installed-test
 	$(BIN)/pytest
+
+test-long: .venv/.installed-test
+	$(BIN)/pytest -m long
 
 lint: .venv/.installed-lint $(LINKS)
 	$(BIN)/ruff check .

@@ -18,19 +18,27 @@ class Extracted:
 
 
 class EnrollmentActor:
-    def __init__(self, model_file: bytes) -> None:
+    def __init__(self) -> None:
         os.nice(NICENESS)
-        self._extractor = Extractor(model_file)
+        self._extractor: Extractor | None = None
 
-    def warm_up(self) -> None:
+    def load(self, model_file: bytes) -> None:
+        """Not the constructor's job, since Ray's head keeps a copy of a constructor's arguments."""
+        self._extractor = Extractor(model_file)
         self._extractor.warm_up()
 
-    def extract(self, photos: Sequence[bytes]) -> list[Extracted | ImageError]:
-        return [self._extract(photo) for photo in photos]
+    def is_loaded(self) -> bool:
+        """False again after Ray has restarted the actor."""
+        return self._extractor is not None
 
-    def _extract(self, photo: bytes) -> Extracted | ImageError:
-        try:
-            found = self._extractor.find(photo)
-        except ImageError as error:
-            return error
-        return Extracted(self._extractor.model.template(found.face), found.portrait, found.warnings)
+    def extract(self, photos: Sequence[bytes]) -> list[Extracted | ImageError]:
+        assert self._extractor
+        return [_extract(self._extractor, photo) for photo in photos]
+
+
+def _extract(extractor: Extractor, photo: bytes) -> Extracted | ImageError:
+    try:
+        found = extractor.find(photo)
+    except ImageError as error:
+        return error
+    return Extracted(extractor.model.template(found.face), found.portrait, found.warnings)

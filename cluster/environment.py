@@ -20,8 +20,6 @@ SETTINGS = {
     # Photos travel inside the calls: the object store could spill them to plain files.
     "RAY_max_direct_call_object_size": str(400 << 20),
     "RAY_task_rpc_inlined_bytes_limit": str(400 << 20),
-    # Ray's agents end when their node is killed.
-    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
     "RAY_worker_niceness": "0",
     "RAY_memory_monitor_refresh_ms": "0",  # it would take a shard's index for a leak
     "RAY_enable_metrics_collection": "0",

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 
-import ray
+from ray.exceptions import ActorUnavailableError
 
 from sketchid.cluster.duty import Duties
 from sketchid.cluster.enrollment_actor import EnrollmentActor, Extracted
@@ -20,6 +20,7 @@ from sketchid.face.errors import ImageError
 SECONDS = 10
 SECONDS_PER_MEGABYTE = 2
 ATTEMPTS = 4
+IDLE_SECONDS = 1
 WAIT_SECONDS = 90
 
 
@@ -34,7 +35,7 @@ class ExtractionPool:
     """Callers bound the queue, by having only so many jobs in flight."""
 
     def __init__(self, model_file: bytes, duties: Duties, is_up: Callable[[str], bool]) -> None:
-        self._model = ray.put(model_file)
+        self._model = model_file
         self._duties, self._is_up = duties, is_up
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._actors: dict[tuple[str, int], Remote | None] = {}
@@ -84,21 +85,28 @@ class ExtractionPool:
             self._ready.discard(seat)
             time.sleep(0.2)
             return
-        remote = self._actors[seat] or Remote(EnrollmentActor, node, self._model, restarts=True)
+        remote = self._actors[seat] or Remote(EnrollmentActor, node, restarts=True)
         self._actors[seat] = remote
         try:
             if seat not in self._ready:
-                remote.send("warm_up").result(START_SECONDS)
+                remote.send("load", self._model).result(START_SECONDS)
                 self._ready.add(seat)
-            self._run(remote, self._jobs.get(timeout=0.2))
-        except queue.Empty:
-            pass
+            if job := self._next_job():
+                self._run(remote, job)
+            elif not remote.send("is_loaded").result(SECONDS):
+                self._ready.discard(seat)
         except Unreachable as error:
             self._ready.discard(seat)
-            if not isinstance(error.__cause__, ray.exceptions.ActorUnavailableError):
+            if not isinstance(error.__cause__, ActorUnavailableError):
                 remote.kill()  # hung or lost, which Ray does not mend
                 self._actors[seat] = None
             time.sleep(0.2)
+
+    def _next_job(self) -> Job | None:
+        try:
+            return self._jobs.get(timeout=IDLE_SECONDS)
+        except queue.Empty:
+            return None
 
     def _run(self, remote: Remote, job: Job) -> None:
         try:

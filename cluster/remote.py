@@ -16,7 +16,7 @@ START_SECONDS = 60
 
 
 class Remote:
-    def __init__(self, actor: type, node: str, *arguments: Any, restarts: bool = False) -> None:
+    def __init__(self, actor: type, node: str, restarts: bool = False) -> None:
         """With `restarts`, Ray brings the actor back whenever its process or its node dies."""
         self.node = node
         self.killed = False
@@ -27,7 +27,7 @@ class Remote:
             "max_restarts": -1 if restarts else 0,
             "enable_task_events": False,
         }
-        self._handle = ray.remote(**options)(actor).remote(*arguments)
+        self._handle: Any = ray.remote(**options)(actor).remote()
 
     @property
     def silence(self) -> float:

@@ -1,25 +1,30 @@
 """Start Ray inside this process, join a cluster, or be one of its nodes."""
 
+import io
 import logging
 import os
 import shutil
+import signal
 import socket
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 import ray
 from ray._private import node, ray_constants, services
 
 from sketchid.cluster.environment import DATA_VARIABLE, NODE_LABEL
 from sketchid.cluster.errors import ClusterError
+from sketchid.cluster.reaper import reaping
 
 EMBEDDED_NODE = "local"
-# The least that Ray takes, and a little. Only the model goes through the object store.
+# Little more than the least that Ray takes: nothing of ours goes through the object store.
 OBJECT_STORE_BYTES = 128 << 20
 DRIVER: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
@@ -28,8 +33,8 @@ log = logging.getLogger(__name__)
 if ray_constants.ENABLE_RAY_CLUSTER:
     raise ImportError("Ray was imported before sketchid.cluster, so it would contact the outside")
 # The dashboard's process probes cloud metadata addresses even when the dashboard is off, and no
-# setting stops it. The autoscaler's monitor and the log monitor only cost memory.
-for process in ("start_api_server", "start_monitor", "start_log_monitor"):
+# setting stops it. The client server is one more port that runs code; the monitors cost memory.
+for process in "start_api_server", "start_ray_client_server", "start_monitor", "start_log_monitor":
     getattr(node.Node, process)  # fail here if Ray renames it
     setattr(node.Node, process, lambda *_, **__: None)
 
@@ -46,7 +51,7 @@ class Node:
 def embedded(data: Path) -> Iterator[None]:
     """Run a Ray cluster of one node, on loopback, which keeps its stores in `data`."""
     os.environ[DATA_VARIABLE] = str(data.resolve())
-    with _scratch(data) as scratch:
+    with _scratch(data) as scratch, reaping():
         ray.init(
             address="local",
             num_gpus=0,
@@ -94,7 +99,7 @@ def run_node(head: str, is_head: bool, name: str, address: str, data: Path, core
     else:
         _await_head(head)
         role = [f"--address={head}"]
-    with _scratch(data) as scratch:
+    with _scratch(data) as scratch, reaping():
         options = {
             "node-ip-address": address,
             "labels": f"{NODE_LABEL}={name}",
@@ -104,7 +109,10 @@ def run_node(head: str, is_head: bool, name: str, address: str, data: Path, core
             "temp-dir": scratch,
         }
         flags = [f"--{option}={value}" for option, value in options.items()]
-        start.main([*role, *flags, "--disable-usage-stats", "--block"])
+        threading.Thread(target=_end_with_raylet, daemon=True).start()
+        # Its advice is to add nodes with a bare `ray start`, which would contact the outside.
+        with redirect_stdout(io.StringIO()):
+            start.main([*role, *flags, "--disable-usage-stats", "--block"])
 
 
 def live_nodes() -> dict[str, Node]:
@@ -120,6 +128,24 @@ def live_nodes() -> dict[str, Node]:
         for entry in ray.nodes()
         if entry["Alive"] and (name := entry["Labels"].get(NODE_LABEL))
     }
+
+
+def _end_with_raylet() -> None:
+    """`ray start --block` would wait for ever after a raylet that ended without an error."""
+    while not (raylets := _raylets()):
+        time.sleep(0.5)
+    log.info("node started")
+    while _raylets() == raylets:
+        time.sleep(1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _raylets() -> list[int]:
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child.pid] * (child.name() == "raylet" and child.status() != "zombie")
+    return found
 
 
 def _await_head(head: str) -> None:

@@ -5,7 +5,7 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
-STANDARD = {*vars(logging.makeLogRecord({})), "message"}
+STANDARD = {*vars(logging.makeLogRecord({})), "message", "_ray_timestamp_ns"}
 
 
 class JsonFormatter(logging.Formatter):

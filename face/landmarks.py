@@ -24,6 +24,7 @@ OUTLINE = [10, 54, 127, 93, 172, 149, 152, 378, 397, 323, 356, 284]
 
 DETECTOR_SIDE = 128
 MESH_SIDE = 192
+MIN_SIDE = 24
 # Views of the image as (zoom, stretch contrast). The second suits a face that fills the frame or
 # is drawn faintly, the third one that is small on its page.
 VIEWS = ((1.0, False), (0.65, True), (1.6, True))
@@ -88,6 +89,8 @@ class Landmarker(threading.local):
         return max(doubtful, key=lambda mesh: mesh.detection + mesh.presence / SURE_PRESENCE)
 
     def _meshes(self, image: Array) -> Iterator[Mesh]:
+        if min(image.shape[:2]) < MIN_SIDE:
+            return
         for turn, (zoom, stretch) in itertools.product(TURNS, VIEWS):
             view = _stretch(image) if stretch else image
             faces = sorted(self._detect(view, zoom * turn), key=lambda f: -_prominence(f, image))

@@ -19,7 +19,7 @@ def untracked(results: Iterable[Any], title: str, total: int) -> Iterable[Any]:
 
 
 def map_parallel(
-    work: Callable[[Item], Result], items: Sequence[Item], title: str, track: Track
+    work: Callable[[Item], Result], items: Sequence[Item], title: str = "", track: Track = untracked
 ) -> list[Result]:
     pool = ThreadPoolExecutor(cpu_count())
     try:

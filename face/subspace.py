@@ -8,6 +8,7 @@ from scipy.stats import ortho_group
 from sklearn.utils.extmath import randomized_svd
 
 from sketchid.face.arrays import Array
+from sketchid.face.parallel import map_parallel
 
 PATCH_PCA = 64
 PATCH_LDA = 24
@@ -37,13 +38,16 @@ def fit(descriptors: Array, dimensions: int) -> Subspace:
     centre = np.empty((patches, bins), np.float32)
     local = np.empty((patches, bins, PATCH_LDA), np.float32)
     joined = np.empty((people * views, patches, PATCH_LDA), np.float32)
-    for patch in range(patches):
+
+    def fit_patch(patch: int) -> None:
         samples = descriptors[:, :, patch].reshape(-1, bins).astype(np.float32)
         centre[patch] = samples.mean(axis=0)
         samples -= centre[patch]
         basis = np.linalg.eigh(samples.T @ samples)[1][:, -PATCH_PCA:]
         local[patch] = basis @ _discriminants(samples @ basis, views, PATCH_LDA, PATCH_RIDGE)
         joined[:, patch] = samples @ local[patch]
+
+    map_parallel(fit_patch, range(patches))
     samples = joined.reshape(people * views, -1)
     basis = randomized_svd(samples, JOINT_PCA, n_iter=2, random_state=0)[2].T
     joint = basis @ _discriminants(samples @ basis, views, dimensions, JOINT_RIDGE)

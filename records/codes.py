@@ -25,7 +25,7 @@ class Race(StrEnum):
     OTHER = "O"
 
 
-Code = TypeVar("Code", Sex, Race)
+Code = TypeVar("Code", bound=StrEnum)
 
 BLANKS = {"", "u", "x", "unk", "unknown", "na", "none", "null"}
 SEX_WORDS = {Sex.FEMALE: "woman", Sex.MALE: "man"}
@@ -52,10 +52,8 @@ def is_blank(text: str) -> bool:
 
 
 def _spellings(words: dict[Code, str], unknown: Code) -> dict[str, Code]:
-    spellings = dict.fromkeys(BLANKS, unknown)
-    for code, others in words.items():
-        spellings |= dict.fromkeys(map(fold, [code.value, code.name, *others.split()]), code)
-    return spellings
+    codes = {fold(word): code for code in words for word in (code.name, *words[code].split())}
+    return dict.fromkeys(BLANKS, unknown) | codes | {fold(code): code for code in words}
 
 
 _SEXES = _spellings(SEX_WORDS, Sex.UNKNOWN)

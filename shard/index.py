@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sketchid.records.filters import Filter
 from sketchid.shard.buckets import buckets_kept
-from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, LINE_BYTES
+from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, LINE_BYTES, arrange
 from sketchid.shard.keys import KEY_BYTES
 from sketchid.shard.rows import scan_row
 from sketchid.shard.scan import VACANT, scan
@@ -66,9 +66,8 @@ class Index:
     def search(self, probe: bytes, wanted: Filter, top: int) -> tuple[list[tuple[int, bytes]], int]:
         """(dot, row key) of whatever can be in the top, and the number of records compared."""
         blocks = np.flatnonzero(buckets_kept(wanted)[self._bucket[: self._blocks]])
-        weights = np.frombuffer(probe, np.int8).reshape(-1, GROUP_BYTES, 2).swapaxes(1, 2).copy()
         found, searched = scan(
-            self._codes, self._born, self._person, blocks, weights, *wanted.births, top
+            self._codes, self._born, self._person, blocks, arrange(probe), *wanted.births, top
         )
         keys = self._row_key[found[:, 1]].view(f"V{ROW_KEY_BYTES}").ravel().tolist()
         return list(zip(found[:, 0].tolist(), keys, strict=True)), searched

@@ -28,6 +28,11 @@ I8, I16, I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 MultiplyAdd = Callable[[Any, Any, Any, Any], Any]
 
 
+def arrange(probe: bytes) -> NDArray[np.int8]:
+    """One weight for each code, in the order that the kernels read them."""
+    return np.frombuffer(probe, np.int8).reshape(-1, GROUP_BYTES, 2).swapaxes(1, 2).copy()
+
+
 @njit(cache=True, nogil=True)
 def plain_dots(block: Block, _: Block, probe: NDArray[np.int8], dots: NDArray[np.int32]) -> None:
     """The reference for the vector kernels, and the kernel of processors that have none."""
@@ -113,14 +118,16 @@ def _vector_kernel(lanes: int, multiply_add: MultiplyAdd) -> Any:
     return kernel
 
 
-def _best_kernel() -> tuple[str, Any]:
-    """Numba's cache is keyed by the same features, so it never serves another processor's code."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    if "+avx512vnni" in features and "+avx512bw" in features:
-        return "vnni", _vector_kernel(16, _vnni)
-    if "+avx2" in features:
-        return "avx2", _vector_kernel(8, _avx2)
-    return "plain", plain_dots
+def _available() -> dict[str, Any]:
+    """The best first. Numba's cache is keyed by the same features, so it never mixes them up."""
+    features = set(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+    kernels = (
+        ("vnni", {"+avx512vnni", "+avx512bw"}, _vector_kernel(16, _vnni)),
+        ("avx2", {"+avx2"}, _vector_kernel(8, _avx2)),
+        ("plain", set[str](), plain_dots),
+    )
+    return {name: kernel for name, needs, kernel in kernels if needs <= features}
 
 
-KERNEL, block_dots = _best_kernel()
+AVAILABLE = _available()
+KERNEL, block_dots = next(iter(AVAILABLE.items()))

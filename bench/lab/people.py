@@ -1,0 +1,64 @@
+"""A small model and a cast of synthetic people, with every score worked out beforehand."""
+
+import random
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from lab import reference
+from lab.commands import sketchid
+from sketchid.client import Filter, Race, Record, Sex
+from sketchid.face.extract import Extractor
+from sketchid.face.synthetic.people import draw_person
+
+
+def train_small_model(folder: Path, people: int = 40) -> Path:
+    sketchid("sample", folder / "training", "--people", people, "--seed", 100)
+    sketchid("train", folder / "training/pairs.csv", "--out", folder / "small.model")
+    return folder / "small.model"
+
+
+class Cast:
+    """`scores[sketch][photo]` is what a search must give, found without any shard."""
+
+    def __init__(self, model: Path, size: int = 24) -> None:
+        extractor = Extractor(model.read_bytes())
+        people = [draw_person(200, number) for number in range(size)]
+        self.photos = [person.photo for person in people]
+        self.sketches = [person.sketch for person in people]
+        templates = [extractor.model.template(extractor.find(photo).face) for photo in self.photos]
+        self.scores = []
+        for sketch in self.sketches:
+            probe = extractor.model.probe(extractor.find(sketch).face)
+            dots = [reference.dot(probe.vector.tobytes(), template) for template in templates]
+            self.scores.append(probe.fused(np.array(dots)).tolist())
+
+    def expected(
+        self, gallery: dict[Record, int], sketch: int, wanted: Filter | None = None, top: int = 50
+    ) -> list[tuple[Record, float]]:
+        """The right list, for a gallery that gives each record's photo."""
+        scored = [(record, self.scores[sketch][photo]) for record, photo in gallery.items()]
+        return reference.ranked(scored, wanted or Filter(), top)
+
+
+def random_record(rng: random.Random, agency: str, record_id: str, **fields: str) -> Record:
+    born = date(1950, 1, 1) + timedelta(rng.randrange(20_000)) if rng.random() < 0.8 else None
+    return Record(
+        agency,
+        record_id,
+        dob=born,
+        sex=rng.choice(list(Sex)),
+        race=rng.choice(list(Race)),
+        **fields,
+    )
+
+
+def random_filter(rng: random.Random) -> Filter:
+    least = rng.randrange(18, 60)
+    return Filter(
+        rng.choice([Sex.UNKNOWN, *Sex]),
+        rng.choice([Race.UNKNOWN] * 5 + list(Race)),
+        (least, least + rng.randrange(25)) if rng.random() < 0.4 else None,
+        date(2025, 1, 1) + timedelta(rng.randrange(365)),
+    )

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# First, since it sets what gRPC and Ray read when they are imported.
+import sketchid.cluster  # noqa: F401  # isort: skip
+
+from lab.commands import Served
+from lab.commands import sketchid as run
+from lab.people import Cast, train_small_model
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared/data"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("../shared/data is not here")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    return train_small_model(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="session")
+def cast(model):
+    return Cast(model)
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample")
+    run("sample", folder, "--people", 30)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, model):
+    """An embedded deployment of three shards, which the tests of one module share."""
+    with Served.init(tmp_path_factory.mktemp("served") / "state", model, "--shards", 3) as served:
+        yield served

@@ -1,0 +1,144 @@
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from stores import SPEC, entry, open_shard
+
+from sketchid.records.codes import Sex
+from sketchid.records.filters import Filter
+from sketchid.records.record import Record
+from sketchid.shard import tables
+from sketchid.shard.entries import Change
+from sketchid.shard.errors import StoreError, StoreLost
+from sketchid.shard.shard import Query
+
+ANA = Record("county", "booking-77", "SID4242", "Ana Example", date(1980, 3, 25), Sex.FEMALE)
+
+
+@pytest.fixture
+def shard(tmp_path):
+    shard = open_shard(tmp_path)
+    yield shard
+    shard.store.close()
+
+
+def write(shard, *entries):
+    return shard.write(SPEC.model_id, entries)
+
+
+def found(shard, probe=bytes(16), top=10, **wanted):
+    return [
+        hit.record for hit in shard.search(Query(SPEC.model_id, probe, top, Filter(**wanted))).hits
+    ]
+
+
+def test_a_retried_write_is_not_listed_twice(shard):
+    other = Record("county", "other")
+    assert write(shard, entry(ANA, 1), entry(other, 2)) == [Change.ADDED] * 2
+    assert write(shard, entry(ANA, 1), entry(ANA, 3)) == [Change.UNCHANGED] * 2
+    assert found(shard, top=2) == [ANA, other]
+
+
+def test_an_old_copy_never_overwrites_a_newer_one(shard):
+    write(shard, entry(ANA, 1), entry(ANA, 5), entry(replace(ANA, name="Stale"), 3))
+    assert found(shard) == [ANA]
+    write(shard, entry(ANA, 6, None), entry(ANA, 5))
+    assert found(shard) == []
+
+
+def test_a_correction_moves_the_record_between_buckets(shard):
+    corrected = replace(ANA, sex=Sex.MALE, person_id="SID1")
+    assert write(shard, entry(ANA, 1), entry(corrected, 2)) == [Change.ADDED, Change.UPDATED]
+    assert (found(shard, sex=Sex.FEMALE), found(shard, sex=Sex.MALE)) == ([], [corrected])
+    with shard.store.read() as reader:
+        assert (reader.bookings("SID4242"), reader.bookings("SID1")) == ([], [corrected])
+
+
+def test_ids_do_not_shift_after_a_removal(shard):
+    records = [Record("county", str(number)) for number in range(5)]
+    write(shard, *(entry(records[n], 1, bytes([n] * 8)) for n in range(4)))
+    write(shard, entry(records[1], 2, None), entry(records[4], 3, bytes([4] * 8)))
+    assert found(shard, probe=b"\1" * 16) == [records[n] for n in (4, 3, 2, 0)]
+
+
+def test_a_store_refuses_another_models_templates_and_probes(tmp_path):
+    shard = open_shard(tmp_path)
+    with pytest.raises(StoreError, match="model-1, not model-2"):
+        shard.write("model-2", [entry(ANA, 1)])
+    with pytest.raises(StoreError, match="model-1, not model-2"):
+        shard.search(Query("model-2", bytes(16), 1))
+    with pytest.raises(StoreError, match="8 bytes"):
+        write(shard, entry(ANA, 1, bytes(4)))
+    shard.store.close()
+    with pytest.raises(StoreError, match="model-1, not model-2"):
+        open_shard(tmp_path, spec=replace(SPEC, model_id="model-2"))
+
+
+def test_a_store_of_another_format_is_refused(tmp_path, monkeypatch):
+    open_shard(tmp_path).store.close()
+    monkeypatch.setattr(tables, "FORMAT", 0)
+    with pytest.raises(StoreError, match="has format 1"):
+        open_shard(tmp_path)
+
+
+def test_a_missing_store_does_not_pass_for_an_empty_one(tmp_path):
+    with pytest.raises(StoreLost, match="missing"):
+        open_shard(tmp_path / "wiped", create=False)
+
+
+def test_two_processes_cannot_open_one_store(shard, request):
+    script = "import sys, pathlib, stores; stores.open_shard(pathlib.Path(sys.argv[1]))"
+    command = [sys.executable, "-c", script, shard.store.folder]
+    second = subprocess.run(command, cwd=request.path.parent, capture_output=True, text=True)
+    assert "another process has the store" in second.stderr
+    assert write(shard, entry(ANA, 1)) == [Change.ADDED]
+
+
+def test_files_are_private_and_hold_nothing_readable(shard):
+    write(shard, entry(ANA, 1, b"TEMPLATE", b"PHOTO-BYTES"))
+    for path in shard.store.folder.iterdir():
+        assert not path.stat().st_mode & 0o077
+        for secret in (
+            b"Ana",
+            b"booking-77",
+            b"SID4242",
+            b"1980",
+            b"TEMPLATE",
+            b"PHOTO",
+            b"portrait\0",
+        ):
+            assert secret not in path.read_bytes().replace(b"portraits", b"")
+
+
+def test_a_removed_record_cannot_be_read_from_leftover_pages(shard):
+    write(shard, entry(ANA, 1))
+    with shard.store.read() as before:  # which keeps the old pages, as the file may for years
+        assert before.entry(entry(ANA, 1).key).content.record == ANA
+        write(shard, entry(replace(ANA, name="Corrected"), 2), entry(ANA, 3, None))
+        with pytest.raises(StoreLost):
+            before.entry(entry(ANA, 1).key)
+
+
+def test_an_erasure_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monkeypatch):
+    shard = open_shard(tmp_path)
+    write(shard, entry(ANA, 1))
+    monkeypatch.setattr(shard.store.keyring, "erase", lambda cells: None)
+    write(shard, entry(ANA, 2, None))
+    shard.store.close()
+    assert any((tmp_path / "keyring").read_bytes())
+    open_shard(tmp_path).store.close()
+    assert not any((tmp_path / "keyring").read_bytes())
+
+
+def test_verify_finds_damage_on_disk_and_in_memory_and_a_write_mends_it(shard):
+    ana, other = entry(ANA, 1), entry(Record("county", "other"), 2)
+    write(shard, ana, other)
+    assert shard.verify([ana.key, other.key]) == ([], [])
+    with shard.store.tables.env.begin(write=True) as txn:
+        txn.put(ana.key, b"x" * 40, db=shard.store.tables.photos)
+    shard.index._codes[:] = 1
+    assert shard.verify([ana.key, other.key]) == ([ana.key], [other.key])
+    write(shard, entry(ANA, 3))
+    assert shard.verify([ana.key]) == ([], [])
