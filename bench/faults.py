@@ -123,7 +123,6 @@ def run(folder: Path, faults: int, seed: int, break_catch_up: bool = False) -> d
 def strike(kind: str, calm: bool, cluster: Cluster, load: Workload, rng: random.Random) -> float:
     """Inject one fault and undo it. For a lost worker, return the time to a complete answer."""
     if calm:
-        time.sleep(2)  # until the last fault has been noticed
         cluster.await_healthy()
     else:
         eventually(lambda: cluster.client.status().ready, 240)

@@ -33,8 +33,9 @@ class Gallery:
         """Each shard's bookings of the people, and its portraits by key."""
         return ask_shards(self._replicas, "details", people, portraits, allow_partial=allow_partial)
 
-    def holds(self, key: bytes) -> bool:
-        return any(ask_shards(self._replicas, "holds", key).results)
+    def held(self, keys: list[bytes]) -> list[bytes]:
+        """Those of the keys that have a record."""
+        return [key for held in ask_shards(self._replicas, "held", keys).results for key in held]
 
     def put(self, contents: Sequence[Content]) -> list[Change | None]:
         """Add or replace records, durably. A barred one gives None."""

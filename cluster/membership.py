@@ -5,7 +5,9 @@ Any member can run code on every other, so all share one token and one authority
 
 import json
 import os
+import re
 import secrets
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -45,9 +47,10 @@ class ClusterKey:
     def save(self, path: Path) -> None:
         replace_file(path, json.dumps({"format": FORMAT} | asdict(self), indent=1).encode())
 
-    def admit(self, hosts: list[str], folder: Path) -> None:
+    def admit(self, folder: Path) -> None:
         """Give this process and its children the token and a certificate. Call before Ray loads."""
-        own = issue(self.authority, "node", [CLIENT, SERVER], [*hosts, "localhost", "127.0.0.1"])
+        hosts = [own_address(self.head), split_address(self.head)[0], "localhost", "127.0.0.1"]
+        own = issue(self.authority, "node", [CLIENT, SERVER], hosts)
         files = {
             "RAY_TLS_CA_CERT": self.authority.certificate,
             "RAY_TLS_SERVER_CERT": own.certificate,
@@ -61,9 +64,28 @@ class ClusterKey:
         os.environ.update(RAY_USE_TLS="1", RAY_AUTH_TOKEN=self.token)
 
 
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and 1024 <= int(port) <= 65535):
+        raise ClusterError(f"{address!r} is not HOST:PORT; give one such as 10.0.0.1:6379")
+    return host, int(port)
+
+
+def own_address(head: str) -> str:
+    """This machine's address on the way to the head. Connecting a UDP socket sends nothing."""
+    try:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect(split_address(head))
+            return probe.getsockname()[0]
+    except OSError as error:
+        raise ClusterError(f"no way to {head} ({error.strerror}); check the network") from None
+
+
 @contextmanager
 def claim_node_folder(folder: Path, name: str) -> Iterator[None]:
     """Be the only node that uses the folder, under the name that it has always had."""
+    if not re.fullmatch(r"[a-zA-Z0-9]([a-zA-Z0-9_.-]{0,61}[a-zA-Z0-9])?", name):
+        raise ClusterError("a node's name is up to 63 letters, digits and dashes; choose another")
     folder.mkdir(0o700, parents=True, exist_ok=True)
     with claim(folder, ClusterError(f"a node is already running on {folder}; stop it first")):
         marker = folder / "name"

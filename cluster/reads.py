@@ -71,21 +71,18 @@ def ask_shards(
 
 
 def _choose(unanswered: list[list[Replica]], pending: dict[Replica, Call]) -> list[Replica]:
-    """A replica for each shard that has no responsive one at work, spread over the nodes."""
+    """A replica for each shard that has no responsive one at work, spread over the nodes.
+
+    Among equals it is the one that has been idle longest.
+    """
     load = Counter(replica.copy.node for replica in pending)
     chosen = []
     for twins in sorted(unanswered, key=len):
         untried = [replica for replica in twins if replica not in pending]
         if untried and not any(replica.responsive for replica in twins if replica in pending):
             best = min(
-                untried, key=lambda each: (not each.responsive, load[each.copy.node], _turn(each))
+                untried, key=lambda each: (not each.responsive, load[each.copy.node], -each.silence)
             )
             load[best.copy.node] += 1
             chosen.append(best)
     return chosen
-
-
-def _turn(replica: Replica) -> float:
-    """Among equals, the one that has been idle longest."""
-    remote = replica.remote
-    return remote.heard if remote else 0

@@ -1,6 +1,7 @@
 """One copy of a shard, as the coordinator sees it."""
 
 import logging
+import math
 from enum import StrEnum
 from typing import Any
 
@@ -34,9 +35,13 @@ class Replica:
         self.retired = False
 
     @property
-    def responsive(self) -> bool:
+    def silence(self) -> float:
         remote = self.remote
-        return self.state is State.SERVING and bool(remote and remote.silence < SUSPECT_SECONDS)
+        return remote.silence if remote else math.inf
+
+    @property
+    def responsive(self) -> bool:
+        return self.state is State.SERVING and self.silence < SUSPECT_SECONDS
 
     def send(self, method: str, *arguments: Any) -> Call:
         if not (remote := self.remote):

@@ -21,6 +21,7 @@ from ray._private import node, ray_constants, services
 
 from sketchid.cluster.environment import DATA_VARIABLE, NODE_LABEL
 from sketchid.cluster.errors import ClusterError
+from sketchid.cluster.membership import own_address, split_address
 from sketchid.cluster.reaper import reaping
 
 EMBEDDED_NODE = "local"
@@ -68,13 +69,11 @@ def embedded(data: Path) -> Iterator[None]:
 
 
 @contextmanager
-def joined(head: str, own_address: str) -> Iterator[None]:
+def joined(head: str) -> Iterator[None]:
     """Connect to a running cluster, from a machine that is one of its nodes."""
-    if os.environ.get("RAY_USE_TLS") != "1":
-        raise ClusterError("Ray's TLS is off; put cluster.key in the folder, or set RAY_USE_TLS=1")
     _await_head(head)
     try:
-        ray.init(address=head, _node_ip_address=own_address, **DRIVER)
+        ray.init(address=head, _node_ip_address=own_address(head), **DRIVER)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
         raise ClusterError(
             f"cannot join Ray at {head} ({type(error).__name__}); run `sketchid node` on this"
@@ -86,16 +85,17 @@ def joined(head: str, own_address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def run_node(head: str, is_head: bool, name: str, address: str, data: Path, cores: int) -> None:
+def run_node(head: str, is_head: bool, name: str, data: Path, cores: int) -> None:
     """Run `ray start --block` in this process, which ends when the node does."""
     from ray.scripts.scripts import start
 
     os.environ[DATA_VARIABLE] = str(data.resolve())
+    address = own_address(head)
     # `ray start` refuses to join without this, and looks its address up even when given one.
     ray_constants.ENABLE_RAY_CLUSTER = True
     services.get_node_ip_address = lambda *_, **__: address
     if is_head:
-        role = ["--head", f"--port={head.rpartition(':')[2]}", "--include-dashboard=false"]
+        role = ["--head", f"--port={split_address(head)[1]}", "--include-dashboard=false"]
     else:
         _await_head(head)
         role = [f"--address={head}"]
@@ -149,10 +149,9 @@ def _raylets() -> list[int]:
 
 
 def _await_head(head: str) -> None:
-    host, _, port = head.rpartition(":")
     for attempt in range(120):
         try:
-            socket.create_connection((host, int(port)), timeout=1).close()
+            socket.create_connection(split_address(head), timeout=1).close()
             return
         except OSError:
             if not attempt:

@@ -70,9 +70,9 @@ class ShardActor:
         with self._store.read() as reader:
             return _page(map(reader.entry, keys))
 
-    def holds(self, key: bytes) -> bool:
+    def held(self, keys: Sequence[bytes]) -> list[bytes]:
         with self._store.read() as reader:
-            return reader.state(key)[1] is not None
+            return [key for key in keys if reader.state(key)[1]]
 
     def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes], int]:
         """As `Shard.verify`, and how many more records memory has than the disk."""
@@ -83,7 +83,7 @@ class ShardActor:
 
     def snapshot_page(self, keys: KeyRange) -> list[Entry]:
         """Records as they were, but for those removed since, whose keys are already erased."""
-        kept = (key for key, _ in self._snapshot.versions(keys) if self.holds(key))
+        kept = (key for key, _ in self._snapshot.versions(keys) if self.held([key]))
         return _page(map(self._snapshot.entry, kept))
 
     def end_snapshot(self) -> None:

@@ -1,7 +1,5 @@
 """init, serve, node and restore: the commands that work on a machine's own folders."""
 
-import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +12,6 @@ from sketchid.records.record import required_text
 DEFAULT_PORT = 7443
 MAX_DEFAULT_SHARDS = 16
 SHARDS = click.IntRange(1, 256)
-
-
-def _matching(pattern: str, form: str) -> Callable[[object, object, str], str]:
-    def check(_: object, __: object, value: str) -> str:
-        if value and not re.fullmatch(pattern, value):
-            raise click.BadParameter(f"give {form}")
-        return value
-
-    return check
 
 
 @click.command()
@@ -49,7 +38,6 @@ def _matching(pattern: str, form: str) -> Callable[[object, object, str], str]:
     "--ray-head",
     default="",
     metavar="HOST:PORT",
-    callback=_matching(r"[\w.-]+:\d{4,5}", "HOST:PORT, such as 10.0.0.1:6379"),
     help="Use a cluster of nodes, and not embedded Ray.",
 )
 def init(folder: Path, **settings: Any) -> None:
@@ -103,21 +91,11 @@ def serve(folder: Path) -> None:
 
 @click.command()
 @click.argument("key_file", metavar="CLUSTER_KEY", type=options.PATH)
-@click.option(
-    "--name",
-    required=True,
-    callback=_matching(
-        r"[a-zA-Z0-9]([\w.-]{0,61}[a-zA-Z0-9])?", "up to 63 letters, digits and dashes"
-    ),
-    help="The node's name, the same every time.",
-)
-@click.option("--address", required=True, help="This machine's IP address, as the others reach it.")
+@click.option("--name", required=True, help="The node's name, the same every time.")
 @click.option("--data", type=options.PATH, required=True, help="A folder on this machine's disk.")
 @click.option("--head", is_flag=True, help="Be Ray's head, at the address that the key names.")
 @click.option("--cores", type=click.IntRange(1), help="[default: all]")
-def node(
-    key_file: Path, name: str, address: str, data: Path, head: bool, cores: int | None
-) -> None:
+def node(key_file: Path, name: str, data: Path, head: bool, cores: int | None) -> None:
     """Make this machine a node of a cluster, in the foreground.
 
     CLUSTER_KEY is a copy of the cluster.key that `init --ray-head` wrote.
@@ -129,11 +107,11 @@ def node(
 
     key = ClusterKey.load(key_file)
     with claim_node_folder(data, name):
-        key.admit([address, key.head.rpartition(":")[0]] if head else [address], data / "tls")
+        key.admit(data / "tls")
         from sketchid.cluster.runtime import run_node
 
         start_logging()
-        run_node(key.head, head, name, address, data, cores or cpu_count())
+        run_node(key.head, head, name, data, cores or cpu_count())
 
 
 @click.command()

@@ -25,7 +25,6 @@ class Config:
     listen: str = _setting("The address that gRPC binds.", LOOPBACK)
     metrics_listen: str = _setting("The address that the metrics bind.", LOOPBACK)
     ray_head: str = _setting("HOST:PORT of the Ray cluster to join. Empty embeds Ray.", "")
-    ray_own_address: str = _setting("This machine's address there, if it is not the head.", "")
     extractors: int = _setting("Enrollment actors on each node. 0 gives one for each core.", 0)
     replace_after_seconds: int = _setting("When a node that is down loses its shards.", 600)
     max_searches: int = _setting("Search calls at once. More are told to retry.", 128)

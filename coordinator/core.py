@@ -82,5 +82,5 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
 
 def _ray(deployment: Deployment) -> AbstractContextManager[None]:
     if head := deployment.config.ray_head:
-        return runtime.joined(head, deployment.own_ray_address)
+        return runtime.joined(head)
     return runtime.embedded(deployment.folder)

@@ -1,14 +1,15 @@
 """A deployment's folder: what is in it, how it is made, and who has it open."""
 
 import json
+import os
 import secrets
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from sketchid.cluster.certificates import CLIENT, SERVER, Credential, issue, make_authority
-from sketchid.cluster.membership import ClusterKey
+from sketchid.cluster.membership import ClusterKey, split_address
 from sketchid.cluster.placement import Placement
 from sketchid.coordinator.config import LOOPBACK, Config, host_port
 from sketchid.coordinator.errors import DeploymentError
@@ -80,6 +81,8 @@ class Deployment:
     def create(self, config: Config, model: bytes, model_id: str, placement: Placement) -> None:
         if self.folder.exists() and any(self.folder.iterdir()):
             raise DeploymentError(f"{self.folder} is not empty; name a new folder")
+        if config.ray_head:
+            split_address(config.ray_head)
         self.make_folder()
         authority = make_authority(f"sketchid {secrets.token_hex(4)}")
         host = LOOPBACK if config.listen in EVERYWHERE else config.listen
@@ -108,15 +111,14 @@ class Deployment:
         self.folder.chmod(0o700)
         sync_folder(self.folder.resolve().parent)
 
-    @property
-    def own_ray_address(self) -> str:
-        return self.config.ray_own_address or self.config.ray_head.rpartition(":")[0]
-
     def admit_to_cluster(self) -> None:
-        """Call before Ray is imported. Without a cluster key, the environment must admit us."""
-        if self.config.ray_head and self.cluster_key_file.exists():
-            key = ClusterKey.load(self.cluster_key_file)
-            key.admit([self.own_ray_address], self.folder / "tls")
+        """Call before Ray is imported. Where others run the cluster, the environment admits us."""
+        head, path = self.config.ray_head, self.cluster_key_file
+        if not head or (not path.exists() and os.environ.get("RAY_USE_TLS") == "1"):
+            return
+        if not path.exists():  # an embedded deployment that is becoming a cluster
+            ClusterKey.make(head).save(path)
+        replace(ClusterKey.load(path), head=head).admit(self.folder / "tls")
 
 
 def _save_json(path: Path, **fields: object) -> None:

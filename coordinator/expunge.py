@@ -8,13 +8,13 @@ from sketchid.coordinator.errors import NotFound
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.records.record import parse_record, required_text
 
-BATCH = 1000
+BATCH = 10_000
 
 
 class Expunger:
     def __init__(self, core: Core) -> None:
         self._core = core
-        # Any earlier order may have been cut short, and removing a record twice does no harm.
+        # Any earlier order may have been cut short.
         self._unfinished = set(core.expunged)
 
     def expunge(self, user: str, request: pb.ExpungeRequest) -> pb.ExpungeResponse:
@@ -22,7 +22,7 @@ class Expunger:
         record = parse_record({"agency": request.agency, "record_id": request.record_id})
         order = required_text("the order", request.order)
         key = core.gallery.key(record)
-        if key not in core.expunged and not core.gallery.holds(key):
+        if key not in core.expunged and not core.gallery.held([key]):
             raise NotFound("that agency has no such record; check the id and the agency's name")
         details = {"user": user, "agency": record.agency, "record_id": record.record_id}
         core.audit.append("expunge", order=order, **details)
@@ -30,18 +30,15 @@ class Expunger:
             core.ledger.append("expunge", key=key.hex(), order=order)
             core.expunged.add(key)
         self._unfinished.add(key)
-        self._remove([key])
+        core.gallery.remove([key])
+        self._unfinished.discard(key)
         return pb.ExpungeResponse(
             pending_nodes=core.gallery.lagging(key), earlier_backups=core.backups
         )
 
     def finish(self) -> None:
-        """Carry out the orders that were cut short, as far as the shards allow."""
-        keys = sorted(self._unfinished.copy())
-        for start in range(0, len(keys), BATCH):
-            with suppress(Unavailable):
-                self._remove(keys[start : start + BATCH])
-
-    def _remove(self, keys: list[bytes]) -> None:
-        self._core.gallery.remove(keys)
-        self._unfinished.difference_update(keys)
+        """Carry out the orders that were cut short, once the shards can be reached."""
+        with suppress(Unavailable):
+            while keys := list(self._unfinished.copy())[:BATCH]:
+                self._core.gallery.remove(self._core.gallery.held(keys))
+                self._unfinished.difference_update(keys)

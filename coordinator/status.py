@@ -10,6 +10,7 @@ from sketchid.coordinator.config import host_port
 from sketchid.coordinator.core import Core
 from sketchid.proto import sketchid_pb2 as pb
 
+SILENT_SECONDS = 4
 LOW_DISK_SHARE = 0.1
 EXPIRY_WARNING = timedelta(days=30)
 
@@ -18,7 +19,10 @@ def status(core: Core) -> pb.StatusResponse:
     config, placement = core.deployment.config, core.replicas.placement
     extractors, mirrors = core.supervisor.extraction.ready, core.mirror.nodes
     with core.replicas.changing:
-        serving = core.replicas.serving()
+        serving = [
+            [each for each in twins if each.silence < SILENT_SECONDS]
+            for twins in core.replicas.serving()
+        ]
         report = pb.StatusResponse(
             ready=all(serving) and bool(extractors),
             settled=is_settled(core.replicas),
@@ -80,7 +84,7 @@ def _shard_problems(core: Core, serving: list[list[Replica]]) -> Iterator[str]:
         elif not any(map(core.supervisor.is_up, nodes)):
             remedy = f"start node {' or '.join(nodes)}; if its disk is lost, restore a backup"
         else:
-            remedy = "wait while it loads; if its store is lost, restore a backup"
+            remedy = "wait while it starts; if its store is lost, restore a backup"
         yield f"shard {shard} cannot be searched; {remedy}"
     for replica in core.replicas.all:
         copy = replica.copy

@@ -13,7 +13,8 @@ END = b"\xff" * (KEY_BYTES + 1)
 
 
 def record_key(secret: bytes, agency: str, record_id: str) -> bytes:
-    return _digest(secret, b"record", f"{agency}\0{record_id}")
+    """Agencies' names are typed, so another letter case must not make another gallery."""
+    return _digest(secret, b"record", f"{agency.casefold()}\0{record_id}")
 
 
 def person_key(secret: bytes, person_id: str) -> bytes:

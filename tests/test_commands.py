@@ -43,7 +43,7 @@ def test_training_on_photos_alone_skips_what_it_cannot_use(sample, tmp_path):
         ("status", "--profile"),
         ("status --profile junk", "not a profile"),
         ("restore junk new", "not a backup"),
-        ("node junk --name a --address 127.0.0.1 --data d", "not a readable cluster key"),
+        ("node junk --name a --data d", "not a readable cluster key"),
     ],
 )
 def test_bad_input_gets_one_clear_line(tmp_path, model, command, cause):

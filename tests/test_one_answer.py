@@ -112,6 +112,14 @@ def test_age_is_exact_on_the_day_of_the_offense(tmp_path, day, kept):
     assert listed(tmp_path, records, Filter(age=(25, 35), offense_date=day)) == kept
 
 
+def test_a_filter_spreads_evenly_over_the_shards():
+    rng, wanted = random.Random(0), Filter(Sex.FEMALE, Race.ASIAN)
+    records = [random_record(rng, "a", str(number)) for number in range(20_000)]
+    keys = [entry(record, 1).key for record in records if reference.passes(record, wanted)]
+    shares = [sum(key in keys_of_shard(shard, 5) for key in keys) for shard in range(5)]
+    assert max(shares) < 1.15 * min(shares)
+
+
 @given(st.integers(1, 256), st.binary(min_size=16, max_size=16) | st.just(b"\xff" * 16))
 def test_every_key_is_in_exactly_one_shard(shards, key):
     assert sum(key in keys_of_shard(shard, shards) for shard in range(shards)) == 1

@@ -16,6 +16,9 @@ from lab.commands import Served, eventually, signal_all, sketchid, survivors, ti
 from lab.people import random_record
 from sketchid.client import Record, Refused, Unavailable
 from sketchid.coordinator.archive import Archive
+from sketchid.coordinator.deployment import Deployment
+from sketchid.coordinator.journal import Journal
+from sketchid.shard.keys import record_key
 
 CASE = {"case": "1", "offense": "Test"}
 
@@ -119,6 +122,26 @@ def test_a_backup_is_one_moment_though_writes_go_on(server, cast, gallery, tmp_p
     assert count < len(gallery) + len(records)
     assert set(saved) == {*gallery, *records[: count - len(gallery)]}
     gallery |= dict.fromkeys(records, 0)
+
+
+def test_sigterm_lets_an_enrollment_finish_and_an_order_cut_short_is_carried_out(
+    server, cast, gallery
+):
+    sent = {Record("west", f"T{n}"): n % len(cast.photos) for n in range(100)}
+    outcomes = server.client.enroll((record, cast.photos[n]) for record, n in sent.items())
+    next(outcomes)
+    server.process.terminate()
+    assert [outcome.kind for outcome in outcomes] == ["enrolled"] * 99
+    assert server.process.wait(30) == 0
+    # As if it had been killed between the ledger and the shard.
+    deployment = Deployment(server.folder)
+    key = record_key(deployment.secrets.records, "west", "T0")
+    Journal(deployment.ledger_file, lambda _: None).append("expunge", key=key.hex(), order="CR-0")
+    gallery |= sent
+    del gallery[Record("west", "T0")]
+    server.start()
+    assert eventually(lambda: server.await_settled().records == len(gallery), 10)
+    assert_answers(server, cast, gallery)
 
 
 def test_a_restore_never_rolls_back_the_audit_or_an_expungement(server, cast, gallery, tmp_path):

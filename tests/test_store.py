@@ -41,6 +41,11 @@ def test_a_retried_write_is_not_listed_twice(shard):
     assert found(shard, top=2) == [ANA, other]
 
 
+def test_an_agency_in_another_letter_case_is_the_same_agency(shard):
+    retyped = replace(ANA, agency="COUNTY")
+    assert write(shard, entry(ANA, 1), entry(retyped, 2)) == [Change.ADDED, Change.UPDATED]
+
+
 def test_an_old_copy_never_overwrites_a_newer_one(shard):
     write(shard, entry(ANA, 1), entry(ANA, 5), entry(replace(ANA, name="Stale"), 3))
     assert found(shard) == [ANA]

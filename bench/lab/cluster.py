@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -76,11 +77,12 @@ class Cluster:
             whole = up == nodes and len(mirrors) == len(nodes) - 1
             return report.ready and report.settled and whole and report
 
+        time.sleep(1.5)  # until the latest fault has been noticed
         return eventually(healthy, seconds)
 
     def _node(self, name: str) -> Daemon:
         command = [*self.network.on(name), *SKETCHID, "node", self.folder / "cluster.key"]
-        command += ["--name", name, "--address", self.network.addresses[name], "--cores", 1]
+        command += ["--name", name, "--cores", 1]
         command += ["--data", self.data(name), *["--head"] * (name == HEAD)]
         return Daemon(command, self.folder / f"{name}.log")
 
