@@ -1,0 +1,109 @@
+"""Whole runs: installed from the wheel, cut off from the network, on a full disk, under faults."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import accuracy
+import faults
+from lab.commands import Served
+from lab.network import Network, why_not
+from sketchid.client import ClientError, Record
+
+pytestmark = pytest.mark.long
+needs_root = pytest.mark.skipif(bool(why_not()), reason=why_not())
+
+ROOT = Path(__file__).parents[1]
+CASE = {"case": "1", "offense": "Test"}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The command, installed from a wheel outside the checkout. It borrows our dependencies."""
+    folder = tmp_path_factory.mktemp("installed")
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, folder / "source", ignore=ignored)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
+    subprocess.run([*pip, "install", "--quiet", "--no-deps", source], check=True)
+    shutil.rmtree(source)
+    [packages] = (folder / "venv").glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "venv/bin/sketchid"
+
+
+def test_the_installed_demo_runs_and_tries_no_outside_address(installed, tmp_path):
+    subprocess.run([installed, "fetch-models"], check=True)
+    if why_not():
+        assert "synthetic" in subprocess.check_output([installed, "demo"], cwd=tmp_path, text=True)
+        pytest.skip(f"the demo ran, but its traffic was not watched: {why_not()}")
+    with Network(["alone"], linked=False) as network:
+        demo = subprocess.check_output(
+            [*network.on("alone"), installed, "demo"], cwd=tmp_path, text=True
+        )
+        assert "synthetic" in demo
+        assert "Searched 300 of 300 records" in demo
+        assert network.unroutable("alone") == 0
+        # The counter does count: this documentation address has no route either.
+        attempt = (
+            "import socket; socket.socket(type=socket.SOCK_DGRAM).connect_ex(('192.0.2.1', 9))"
+        )
+        subprocess.run([*network.on("alone"), sys.executable, "-c", attempt], check=True)
+        assert network.unroutable("alone") == 1
+
+
+@needs_root
+def test_a_full_disk_gives_a_clear_error_and_a_store_that_still_opens(model, cast, tmp_path):
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=120m", "small", tmp_path], check=True)
+    try:
+        server = Served.init(tmp_path / "state", model, "--shards", 1)
+        server.log = tmp_path.with_suffix(".log")
+        with server:
+            list(
+                server.client.enroll(
+                    [(Record("a", "1"), cast.photos[0]), (Record("a", "2"), cast.photos[1])]
+                )
+            )
+            (tmp_path / "ballast").write_bytes(bytes(60 << 20))
+            with pytest.raises(ClientError, match=r"disk .* is full"):
+                list(server.client.enroll([(Record("a", "3"), cast.photos[0])]))
+            server.client.expunge("a", "2", order="1")
+            with suppress(OSError):
+                (tmp_path / "more").write_bytes(bytes(60 << 20))
+            with pytest.raises(ClientError, match="make room"):
+                for _ in range(20):  # until the audit's last block is full
+                    assert server.client.search(cast.sketches[0], **CASE).coverage.searched == 1
+        (tmp_path / "more").unlink()
+        with server:
+            assert server.client.search(cast.sketches[0], **CASE).coverage.searched == 1
+            assert not server.client.verify_audit().fault
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+@needs_root
+def test_no_guarantee_breaks_under_one_fault_of_each_kind(tmp_path):
+    report = faults.run(tmp_path, len(faults.KINDS), seed=0)
+    assert (report["violations"], report["audit_fault"], report["outside_addresses_tried"]) == (
+        0,
+        "",
+        0,
+    )
+    assert min(report["requests"][kind] for kind in ("searches", "writes", "expungements")) > 5
+
+
+@needs_root
+def test_the_fault_run_notices_a_broken_catch_up(tmp_path):
+    assert faults.run(tmp_path, 2, seed=0, break_catch_up=True)["violations"] > 0
+
+
+@pytest.mark.parametrize(("training", "least"), [("pairs", 0.9), ("photos", 0.8)])
+def test_real_sketches_find_their_mates(shared, tmp_path, training, least):
+    report = accuracy.measure(shared / "faces", training, tmp_path)
+    assert report["sketches"]["search"]["1"] >= least
+    assert report["sketches"]["search"] == report["sketches"]["evaluate"]
