@@ -47,44 +47,65 @@ def _orientation_cells(magnitude: Array, angle: Array) -> Array:
     """Each gradient is shared between its two nearest orientations and four nearest cells."""
     height, width = magnitude.shape
     cells = np.zeros((height // SIFT_CELL + 2, width // SIFT_CELL + 2, ORIENTATIONS), np.float32)
-    line = np.zeros(cells.shape[1:], np.float32)
+    # The pixels of one column are summed first, since neighbours then never wait on each other.
+    upper, lower = np.zeros((2, width, ORIENTATIONS), np.float32)
+    bins, shares = np.empty(width, np.uint8), np.empty(width, np.float32)
     for y in range(height):
-        line[:] = 0
-        for x in range(width):
-            turn = angle[y, x] * (ORIENTATIONS / (2 * np.pi))
-            first = int(turn)
-            column, across = divmod(x + SIFT_CELL // 2, SIFT_CELL)
-            right = (across + 0.5) / SIFT_CELL
-            upper = magnitude[y, x] * (turn - first)
-            for bin_, share in ((first, magnitude[y, x] - upper), (first + 1, upper)):
-                line[column, bin_ % ORIENTATIONS] += share * (1 - right)
-                line[column + 1, bin_ % ORIENTATIONS] += share * right
         row, down = divmod(y + SIFT_CELL // 2, SIFT_CELL)
         below = np.float32((down + 0.5) / SIFT_CELL)
-        cells[row] += line * (np.float32(1) - below)
-        cells[row + 1] += line * below
+        above = np.float32(1) - below
+        for x in range(width):
+            turn = angle[y, x] * np.float32(ORIENTATIONS / (2 * np.pi))
+            bins[x], shares[x] = np.int32(turn), magnitude[y, x] * (turn - np.floor(turn))
+        for x in range(width):
+            first, second = np.uint8(bins[x] % ORIENTATIONS), np.uint8((bins[x] + 1) % ORIENTATIONS)
+            share, rest = shares[x], magnitude[y, x] - shares[x]
+            upper[x, first] += rest * above
+            upper[x, second] += share * above
+            lower[x, first] += rest * below
+            lower[x, second] += share * below
+        if down == SIFT_CELL - 1 or y == height - 1:
+            _add_columns(upper, cells[row])
+            upper, lower = lower, upper
+            lower[:] = 0
     return cells[1:-1, 1:-1].copy()
+
+
+@njit(cache=True, nogil=True)
+def _add_columns(columns: Array, cells: Array) -> None:
+    for x in range(len(columns)):
+        cell, across = divmod(x + SIFT_CELL // 2, SIFT_CELL)
+        right = np.float32((across + 0.5) / SIFT_CELL)
+        for bin_ in range(ORIENTATIONS):
+            cells[cell, bin_] += columns[x, bin_] * (np.float32(1) - right)
+            cells[cell + 1, bin_] += columns[x, bin_] * right
 
 
 @njit(cache=True, nogil=True)
 def _pattern_cells(padded: Array) -> Array:
     edge = max(RADII)
     height, width = padded.shape[0] - 2 * edge, padded.shape[1] - 2 * edge
-    cells = np.zeros((height // STRIDE, width // STRIDE, len(RADII) * LBP_BINS), np.float32)
-    codes = np.empty(width, np.uint8)
+    cells = np.zeros((height // STRIDE, width // STRIDE, len(RADII), LBP_BINS), np.uint16)
+    # As one long row, margins and all, so that each comparison is one vectorised loop.
+    pixels, pitch = padded.ravel(), padded.shape[1]
+    start, length = edge * pitch + edge, (height - 1) * pitch + width
+    codes = np.empty(length, np.uint8)
     for scale, radius in enumerate(RADII):
+        codes[:] = 0
+        for bit in range(8):
+            down = round(radius * np.sin(bit * np.pi / 4))
+            across = round(radius * np.cos(bit * np.pi / 4))
+            centre, neighbour = pixels[start:], pixels[start + down * pitch + across :]
+            mark = np.uint8(1 << bit)
+            for at in range(length):
+                codes[at] |= mark if neighbour[at] > centre[at] else np.uint8(0)
         for y in range(height):
-            centre = padded[edge + y, edge:]
-            codes[:] = 0
-            for bit in range(8):
-                down = round(radius * np.sin(bit * np.pi / 4))
-                across = round(radius * np.cos(bit * np.pi / 4))
-                neighbour = padded[edge + y + down, edge + across :]
-                for x in range(width):
-                    codes[x] |= np.uint8(neighbour[x] > centre[x]) << bit
-            for x in range(width):
-                cells[y // STRIDE, x // STRIDE, scale * LBP_BINS + LBP_BIN[codes[x]]] += 1
-    return cells
+            line, row = codes[y * pitch :], np.uint64(y // STRIDE)
+            for x in range(STRIDE):  # across the cells first, so that no count waits on the last
+                for cell in range(width // STRIDE):
+                    code = line[np.uint64(cell * STRIDE + x)]
+                    cells[row, cell, np.uint64(scale), LBP_BIN[code]] += 1
+    return cells.reshape(*cells.shape[:2], -1).astype(np.float32)
 
 
 @njit(cache=True, nogil=True)

@@ -1,4 +1,4 @@
-"""Find a face and its 468 landmarks, with MediaPipe's two networks run by OpenCV."""
+"""Find a face and its 468 landmarks, with MediaPipe's two networks."""
 
 import itertools
 import threading
@@ -12,6 +12,7 @@ from scipy.special import expit
 from sketchid.face.arrays import Array
 from sketchid.face.errors import ImageError
 from sketchid.face.geometry import move_back, resample, similarity
+from sketchid.face.network import Network
 from sketchid.face.weights import Weights
 
 # Indices into the mesh. Left and right are the viewer's.
@@ -74,8 +75,8 @@ class Landmarker(threading.local):
     """Safe to share: each thread gets its own networks, which keep state between calls."""
 
     def __init__(self, weights: Weights) -> None:
-        self._detector = cv2.dnn.readNetFromTFLite(np.frombuffer(weights.detector, np.uint8))
-        self._mesh = cv2.dnn.readNetFromTFLite(np.frombuffer(weights.mesh, np.uint8))
+        self._detector = Network(weights.detector, low=-1)
+        self._mesh = Network(weights.mesh, low=0)
 
     def find(self, image: Array) -> Mesh:
         """Return the mesh of the main face in an RGB image."""
@@ -111,8 +112,7 @@ class Landmarker(threading.local):
         size = np.array(image.shape[1::-1])
         reach = size.max() / 2 / view
         square, matrix = _square(image, size / 2, np.array([reach.real, reach.imag]), DETECTOR_SIDE)
-        self._detector.setInput(cv2.dnn.blobFromImage(square, 1 / 127.5, mean=(127.5,) * 3))
-        outputs = self._detector.forward(["regressors", "classificators"])
+        outputs = self._detector.run(square)
         boxes, logits = outputs[0].reshape(-1, 8, 2), outputs[1].ravel()
         sides = boxes[:, 1].max(axis=1)
         points = boxes[:, [0, 2, 3]] + ANCHORS[:, None]  # the centre, then the eyes
@@ -132,8 +132,7 @@ class Landmarker(threading.local):
         """The mesh within a box, and the network's belief that a face is there."""
         across = eyes[1] - eyes[0]
         square, matrix = _square(image, centre, 0.75 * side * across / np.hypot(*across), MESH_SIDE)
-        self._mesh.setInput(cv2.dnn.blobFromImage(square, 1 / 255))
-        mesh, logit = self._mesh.forward(["conv2d_21", "conv2d_31"])
+        mesh, logit = self._mesh.run(square)
         return move_back(mesh.reshape(-1, 3)[:, :2], matrix), float(logit.item())
 
 

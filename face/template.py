@@ -49,8 +49,8 @@ class Probe:
 
     def z_scores(self, codes: Array) -> dict[str, Array]:
         """Each matcher's z-scores for unpacked codes, (count, dimensions)."""
-        products = (codes - MIDDLE) * self.vector
-        return {
-            name: products[:, part].sum(axis=1) * (self.scale / weight)
-            for name, (part, weight) in self.matchers.items()
-        }
+        scores = {}
+        for name, (part, weight) in self.matchers.items():
+            alone = Probe(self.vector[part], self.scale / weight, {})
+            scores[name] = alone.fused(alone.dots(codes[:, part]))
+        return scores

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sketchid.face import images, subspace
+from sketchid.face import discriminants, images
 from sketchid.face.align import Face, MeanShape, align
 from sketchid.face.arrays import Array
 from sketchid.face.augment import pseudo_sketch, warped
@@ -96,6 +96,6 @@ def _describe(
 
 
 def _fit(matcher: Matcher, descriptors: Array) -> TrainedMatcher:
-    space = subspace.fit(descriptors, matcher.dimensions)
+    space = discriminants.fit(descriptors, matcher.dimensions)
     photos = np.array([space.project(photo) for photo in descriptors[:, 0]])
     return TrainedMatcher(matcher.weight, space, photos.mean(axis=0), np.cov(photos.T))
