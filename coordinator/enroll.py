@@ -18,6 +18,9 @@ from sketchid.shard.entries import Change, Content
 
 BATCH = 16
 MAX_BATCHES_AHEAD = 256
+# Batches that are already on their way share one commit, up to so many or so large.
+COMMIT_BATCHES = 4
+COMMIT_BYTES = 4 << 20
 EXPUNGED = "this record was expunged by order; remove it from the export"
 KINDS = {
     Change.ADDED: pb.Outcome.ENROLLED,
@@ -33,11 +36,15 @@ class Batch:
     extracted: Callable[[], list[Extracted | ImageError]]
     arrived: float = field(default_factory=time.monotonic)
 
+    @property
+    def size(self) -> int:
+        return sum(len(booking.photo) for booking in self.bookings)
+
 
 def enroll(
     core: Core, user: str, requests: Iterable[pb.EnrollRequest]
 ) -> Iterator[tuple[pb.EnrollResponse, float]]:
-    """Each batch's outcomes, and the seconds that it took."""
+    """The outcomes of each commit, and the seconds since its first batch arrived."""
     pool = core.supervisor.extraction
     parts = (
         request.bookings[start : start + BATCH]
@@ -47,14 +54,15 @@ def enroll(
     batches = (Batch(part, pool.submit([booking.photo for booking in part])) for part in parts)
     ahead = min(max(pool.ready.total(), 1) + 1, MAX_BATCHES_AHEAD)
     with closing(_read_ahead(batches, ahead)) as ready:
-        for batch in ready:
-            outcomes = _write(core, user, batch)
-            yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - batch.arrived
+        for group in ready:
+            outcomes = _write(core, user, group)
+            yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - group[0].arrived
 
 
-def _write(core: Core, user: str, batch: Batch) -> list[pb.Outcome]:
+def _write(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
     outcomes, accepted = [], []
-    for booking, extracted in zip(batch.bookings, batch.extracted(), strict=True):
+    pairs = (pair for each in group for pair in zip(each.bookings, each.extracted(), strict=True))
+    for booking, extracted in pairs:
         outcome = pb.Outcome(record_id=booking.record.record_id[:MAX_TEXT], kind=pb.Outcome.REFUSED)
         outcomes.append(outcome)
         try:
@@ -77,7 +85,7 @@ def _write(core: Core, user: str, batch: Batch) -> list[pb.Outcome]:
     return outcomes
 
 
-def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[Batch, None, None]:
+def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[list[Batch], None, None]:
     """Take batches on another thread, so that a client that awaits each answer is not stalled."""
     waiting: queue.Queue[Batch | Exception | None] = queue.Queue(ahead)
     closed = threading.Event()
@@ -94,10 +102,17 @@ def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[Batch, None, 
 
     threading.Thread(target=read, daemon=True).start()
     try:
-        while item := waiting.get():
-            if isinstance(item, Exception):
-                raise item
-            yield item
+        group: list[Batch] = []
+        while isinstance(item := waiting.get(), Batch):
+            group.append(item)
+            size = sum(batch.size for batch in group)
+            if waiting.empty() or len(group) == COMMIT_BATCHES or size >= COMMIT_BYTES:
+                yield group
+                group = []
+        if group:
+            yield group
+        if item:
+            raise item
     finally:
         closed.set()
         with suppress(queue.Empty):  # make room, so that the reader wakes and ends

@@ -341,7 +341,7 @@ Global___EnrollRequest: _TypeAlias = EnrollRequest  # noqa: Y015
 
 @_typing.final
 class EnrollResponse(_message.Message):
-    """The outcomes of the next few bookings. A large request is answered in several responses."""
+    """The outcomes of the next few bookings, which may be of part of a request or of several."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
