@@ -6,13 +6,13 @@ LINKS := build/types
 
 .PHONY: demo test test-long lint proto bench
 
-demo: .venv/.installed-
+demo: .venv/.installed- shard/scan.py
 	$(BIN)/sketchid demo
 
-test: .venv/.installed-test
+test: .venv/.installed-test shard/scan.py
 	$(BIN)/pytest
 
-test-long: .venv/.installed-test
+test-long: .venv/.installed-test shard/scan.py
 	$(BIN)/pytest -m long
 
 lint: .venv/.installed-lint $(LINKS)
@@ -26,11 +26,15 @@ lint: .venv/.installed-lint $(LINKS)
 proto: .venv/.installed-lint $(LINKS)
 	$(call stubs,$(LINKS))
 
-bench: .venv/.installed-bench
+bench: .venv/.installed-bench shard/scan.py
 	$(BIN)/python bench/search.py
 
 stubs = PATH="$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -I$(LINKS) --python_out=$(1) \
 	--grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1) sketchid/proto/sketchid.proto
+
+# Numba keeps the compiled scan until its own file changes, whatever happens to those it calls.
+shard/scan.py: shard/kernels.py shard/contenders.py
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

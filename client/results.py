@@ -1,6 +1,7 @@
 """What searches and enrollments give back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Literal, cast
 
 from sketchid.proto import sketchid_pb2 as pb
@@ -8,6 +9,7 @@ from sketchid.proto.fields import fields_of
 from sketchid.records.record import Record
 
 Kind = Literal["enrolled", "updated", "unchanged", "refused"]
+_record_fields = attrgetter(*(each.name for each in fields(Record)))
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,14 @@ def to_outcome(message: pb.Outcome) -> Outcome:
 
 
 def to_result(message: pb.SearchResponse) -> SearchResult:
+    names = sorted(message.candidates[0].matchers) if message.candidates else []
     candidates = [
         Candidate(
             each.rank,
             _record(each.record),
             each.score,
-            dict(sorted(each.matchers.items())),
-            [_record(other) for other in each.other_bookings],
+            dict(zip(names, map(each.matchers.__getitem__, names), strict=True)),
+            list(map(_record, each.other_bookings[:])),
             each.portrait,
         )
         for each in message.candidates
@@ -81,4 +84,4 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
 
 
 def _record(message: pb.Record) -> Record:
-    return Record.from_text(fields_of(message))
+    return Record.from_text(*_record_fields(message))

@@ -2,8 +2,11 @@
 
 from collections.abc import Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
 
 from sketchid.cluster.errors import Unavailable
+from sketchid.cluster.passes import Passes
 from sketchid.cluster.reads import Answers, ask_shards
 from sketchid.cluster.remote import Remote
 from sketchid.cluster.replica import HUNG_SECONDS
@@ -12,7 +15,7 @@ from sketchid.cluster.writes import await_writable, replicate
 from sketchid.records.record import Record
 from sketchid.shard.entries import Change, Content, Entry
 from sketchid.shard.keys import KeyRange, record_key
-from sketchid.shard.shard import Query
+from sketchid.shard.ranking import Query
 from sketchid.shard.tables import StoreSpec
 
 
@@ -21,17 +24,27 @@ class Gallery:
 
     def __init__(self, replicas: ReplicaSet, spec: StoreSpec, barred: Container[bytes]) -> None:
         self._replicas, self._spec, self._barred = replicas, spec, barred
+        # Apart, since only those who accept a partial result may give up on a shard.
+        self._passes = {
+            allowed: Passes(partial(ask_shards, replicas, "search", allow_partial=allowed))
+            for allowed in (False, True)
+        }
+
+    @property
+    def passes(self) -> int:
+        """How many times the shards have been scanned."""
+        return sum(each.count for each in self._passes.values())
 
     def key(self, record: Record) -> bytes:
         return record_key(self._spec.secret, record.agency, record.record_id)
 
     def search(self, query: Query, allow_partial: bool) -> Answers:
-        """Each shard's Ranking."""
-        return ask_shards(self._replicas, "search", query, allow_partial=allow_partial)
+        """Each shard's Shortlist."""
+        return self._passes[allow_partial].search(query)
 
-    def details(self, people: list[str], portraits: list[bytes], allow_partial: bool) -> Answers:
-        """Each shard's bookings of the people, and its portraits by key."""
-        return ask_shards(self._replicas, "details", people, portraits, allow_partial=allow_partial)
+    def details(self, listed: dict[bytes, bytes], portraits: list[bytes], **how: Any) -> Answers:
+        """Each shard's answer to `ShardActor.details`. `how` is as for `ask_shards`."""
+        return ask_shards(self._replicas, "details", listed, portraits, **how)
 
     def held(self, keys: list[bytes]) -> list[bytes]:
         """Those of the keys that have a record."""

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,9 +31,16 @@ class Answers:
 
 
 def ask_shards(
-    replicas: ReplicaSet, method: str, *arguments: Any, allow_partial: bool = False
+    replicas: ReplicaSet,
+    method: str,
+    *arguments: Any,
+    allow_partial: bool = False,
+    meanwhile: Callable[[], None] | None = None,
 ) -> Answers:
-    """Raises Unavailable rather than leave a shard out, unless a partial result is allowed."""
+    """Raises Unavailable rather than leave a shard out, unless a partial result is allowed.
+
+    `meanwhile` is called once, while the shards are at work.
+    """
     start = time.monotonic()
     shards = 0
     results: dict[int, Any] = {}
@@ -44,6 +52,9 @@ def ask_shards(
         for replica in _choose([serving[n] for n in range(shards) if n not in results], pending):
             if remote := replica.remote:
                 pending[replica] = remote.send(method, *arguments)
+        if meanwhile:
+            meanwhile()
+            meanwhile = None
         done = finished(list(pending.values()), POLL_SECONDS)
         for replica in [replica for replica, call in pending.items() if call in done]:
             call = pending.pop(replica)

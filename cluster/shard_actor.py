@@ -2,17 +2,16 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sketchid.cluster.environment import stores_folder
-from sketchid.records.record import Record
 from sketchid.shard.entries import Change, Entry
 from sketchid.shard.index import warm_up
 from sketchid.shard.keys import KeyRange
-from sketchid.shard.ranking import Ranking
+from sketchid.shard.ranking import Query, Shortlist
 from sketchid.shard.reader import Reader
-from sketchid.shard.shard import Query, Shard
+from sketchid.shard.shard import Shard
 from sketchid.shard.store import Store
 from sketchid.shard.tables import StoreSpec
 
@@ -47,16 +46,16 @@ class ShardActor:
         with self._store.read() as reader:
             return Pulse(os.getpid(), len(self._store), reader.highest_version)
 
-    def search(self, query: Query) -> Ranking:
-        return self._shard.search(query)
+    def search(self, queries: Sequence[Query]) -> list[Shortlist]:
+        return self._shard.search(queries)
 
     def details(
-        self, people: Sequence[str], portraits: Sequence[bytes]
-    ) -> tuple[list[Record], dict[bytes, bytes]]:
-        """This shard's bookings of the people, and those of the portraits that it holds."""
+        self, listed: Mapping[bytes, bytes], portraits: Sequence[bytes]
+    ) -> tuple[dict[bytes, dict[str, str]], dict[bytes, bytes]]:
+        """By key: as `Reader.other_bookings`, and those of the portraits that this shard holds."""
         with self._store.read() as reader:
-            bookings = [record for person in people for record in reader.bookings(person)]
-            return bookings, {key: found for key in portraits if (found := reader.portrait(key))}
+            held = {key: found for key in portraits if (found := reader.portrait(key))}
+            return reader.other_bookings(listed), held
 
     def write(self, model_id: str, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
         return self._shard.write(model_id, entries), self.pulse()

@@ -101,7 +101,7 @@ class Archive:
             if name.startswith(PAGES):
                 yield [
                     Content(
-                        Record.from_text(fields_of(item.record)),
+                        Record.from_text(**fields_of(item.record)),
                         item.template,
                         item.photo,
                         item.portrait,

@@ -105,6 +105,9 @@ class ClusterCollector(Collector):
         for node in report.nodes:
             extracted.add_metric([node.name], core.supervisor.extraction.extracted[node.name])
         yield extracted
+        yield CounterMetricFamily(
+            "sketchid_scan_passes", "Scans, which concurrent searches share.", core.gallery.passes
+        )
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

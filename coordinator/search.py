@@ -2,13 +2,15 @@
 
 import hashlib
 import os
-import threading
 import uuid
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from sketchid.cluster.reads import Answers
 from sketchid.coordinator.core import Core
 from sketchid.face.errors import ImageError
 from sketchid.face.template import Probe, unpack
@@ -16,16 +18,15 @@ from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of
 from sketchid.records.errors import RecordError
 from sketchid.records.filters import Filter, parse_filter
-from sketchid.records.record import MAX_TEXT, Record, required_text
-from sketchid.shard.ranking import Ranking, merge
-from sketchid.shard.shard import Query
+from sketchid.records.record import MAX_TEXT, required_text
+from sketchid.shard.ranking import Query, Ranking, identity, merge
 
 DEFAULT_TOP = 50
 MAX_TOP = 10_000
 MAX_PORTRAITS = 500
 
-# More decoders than cores would only hold more images in memory.
-_decoding = threading.Semaphore(os.cpu_count() or 1)
+# More threads than cores would only hold more images, and more copies of the networks.
+_extracting = ThreadPoolExecutor(os.cpu_count())
 
 
 @dataclass(frozen=True)
@@ -73,27 +74,37 @@ def _check(request: pb.SearchRequest) -> Terms:
 def _answer(
     core: Core, request: pb.SearchRequest, terms: Terms, response: pb.SearchResponse
 ) -> None:
-    with _decoding:
-        found = core.extractor.find(request.image)
-        probe = core.extractor.model.probe(found.face)
-        response.probe_portrait = found.portrait if request.portraits else b""
-    response.warnings.extend(found.warnings)
-    del found
+    probe = _extracting.submit(_extract, core, request, response).result()
     query = Query(core.extractor.model_id, probe.vector.tobytes(), terms.top, terms.filter)
     ranking, coverage = _rank(core, query, request.allow_partial)
     response.model_id = query.model_id
     response.coverage.CopyFrom(coverage)
-    _list_candidates(probe, ranking, response)
-    _add_details(core, request, ranking, response)
+    listed = {hit.person: hit.key for hit in ranking.hits if hit.record["person_id"]}
+    pictured = [hit.key for hit in ranking.hits[: request.portraits]]
+    list_candidates = partial(_list_candidates, probe, ranking, response)
+    if listed or pictured:
+        # Other bookings and portraits are fetched for the listed people alone.
+        details = core.gallery.details(
+            listed, pictured, allow_partial=request.allow_partial, meanwhile=list_candidates
+        )
+        _add_details(core, details, ranking, response)
+    else:
+        list_candidates()
+
+
+def _extract(core: Core, request: pb.SearchRequest, response: pb.SearchResponse) -> Probe:
+    found = core.extractor.find(request.image)
+    response.probe_portrait = found.portrait if request.portraits else b""
+    response.warnings.extend(found.warnings)
+    return core.extractor.model.probe(found.face)
 
 
 def _rank(core: Core, query: Query, allow_partial: bool) -> tuple[Ranking, pb.Coverage]:
     while True:
         answers = core.gallery.search(query, allow_partial)
-        ranking = merge(answers.results, query.top)
+        ranking = merge(query, answers.results)
         # An expungement may have been ordered but not yet have reached its shard.
-        keys = (core.gallery.key(hit.record) for hit in ranking.hits if core.expunged)
-        if not (ordered := [key for key in keys if key in core.expunged]):
+        if not (ordered := [hit.key for hit in ranking.hits if hit.key in core.expunged]):
             return ranking, pb.Coverage(
                 searched=ranking.searched,
                 complete=answers.complete,
@@ -112,35 +123,30 @@ def _list_candidates(probe: Probe, ranking: Ranking, response: pb.SearchResponse
     for rank, (hit, score, row) in enumerate(zip(ranking.hits, scores, rows, strict=True), 1):
         response.candidates.add(
             rank=rank,
-            record=pb.Record(**hit.record.as_text()),
+            record=hit.record,
             score=score,
             matchers=dict(zip(z_scores, row, strict=True)),
         )
 
 
 def _add_details(
-    core: Core, request: pb.SearchRequest, ranking: Ranking, response: pb.SearchResponse
+    core: Core, details: Answers, ranking: Ranking, response: pb.SearchResponse
 ) -> None:
-    """Other bookings and portraits are fetched for the listed people alone."""
-    people = [hit.record.person_id for hit in ranking.hits if hit.record.person_id]
-    keys = [core.gallery.key(hit.record) for hit in ranking.hits[: request.portraits]]
-    if not people and not keys:
-        return
-    answers = core.gallery.details(people, keys, request.allow_partial)
-    response.coverage.complete &= answers.complete
-    bookings: dict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
+    response.coverage.complete &= details.complete
+    others: dict[str, list[dict[str, str]]] = defaultdict(list)
     portraits: dict[bytes, bytes] = {}
-    for records, found in answers.results:
+    for records, found in details.results:
         portraits |= found
-        for record in records:
-            if core.gallery.key(record) not in core.expunged:
-                bookings[record.person_id][record.agency, record.record_id] = record
-    for candidate, key in zip(response.candidates, keys, strict=False):
-        candidate.portrait = portraits.get(key, b"")
-    for candidate in response.candidates:
-        for identity, record in sorted(bookings[candidate.record.person_id].items()):
-            if identity != (candidate.record.agency, candidate.record.record_id):
-                candidate.other_bookings.add(**record.as_text())
+        for key, record in records.items():
+            if key not in core.expunged:
+                others[record["person_id"]].append(record)
+    for place, hit in enumerate(ranking.hits):
+        if hit.key in portraits:
+            response.candidates[place].portrait = portraits[hit.key]
+        if bookings := others.get(hit.record["person_id"]):
+            add = response.candidates[place].other_bookings.add
+            for record in sorted(bookings, key=identity):
+                add(**record)
 
 
 def _record(

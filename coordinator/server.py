@@ -1,5 +1,6 @@
 """Serve a deployment until a signal says to stop."""
 
+import gc
 import logging
 import signal
 import socket
@@ -44,6 +45,7 @@ def serve(deployment: Deployment) -> None:
             stop = threading.Event()
             for number in signal.SIGTERM, signal.SIGINT:  # after Ray, which sets its own
                 signal.signal(number, lambda *_: stop.set())
+            gc.freeze()  # or each full collection would stall a search to walk the libraries
             with _listening(core) as checker:
                 log.info("listening", extra={"address": host_port(config.listen, config.port)})
                 _report_health(core, checker, stop)

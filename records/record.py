@@ -14,6 +14,9 @@ EARLIEST = date(1880, 1, 1)
 PLACEHOLDER = re.compile(r"9{4,}|x+|tbd|pending|missing|unassigned|nosid|not[a-z]+")
 # Control characters, line breaks, lone surrogates and the marks that reorder text on a screen.
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Calling an enum is several times slower, and a list has hundreds of records.
+SEXES = {sex.value: sex for sex in Sex}
+RACES = {race.value: race for race in Race}
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,21 @@ class Record:
         return {field: str(value or "") for field, value in vars(self).items()}
 
     @classmethod
-    def from_text(cls, text: Mapping[str, str]) -> "Record":
+    def from_text(
+        cls,
+        agency: str,
+        record_id: str,
+        person_id: str,
+        name: str,
+        dob: str,
+        sex: str,
+        race: str,
+        booking_date: str,
+    ) -> "Record":
         """The inverse of `as_text`, for a record that was checked when it came in."""
-        dob, booked = text.get("dob"), text.get("booking_date")
-        return cls(
-            text["agency"],
-            text["record_id"],
-            text.get("person_id", ""),
-            text.get("name", ""),
-            date.fromisoformat(dob) if dob else None,
-            Sex(text["sex"]),
-            Race(text["race"]),
-            date.fromisoformat(booked) if booked else None,
-        )
+        born = date.fromisoformat(dob) if dob else None
+        booked = date.fromisoformat(booking_date) if booking_date else None
+        return cls(agency, record_id, person_id, name, born, SEXES[sex], RACES[race], booked)
 
 
 def parse_record(text: Mapping[str, str]) -> Record:

@@ -1,5 +1,7 @@
 """Buckets: (sex, race, birth decade), each of which may be unknown."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +21,7 @@ def bucket_of(record: Record) -> int:
     return (SEXES.index(record.sex) * len(RACES) + RACES.index(record.race)) * DECADES + decade
 
 
+@lru_cache(64)
 def buckets_kept(wanted: Filter) -> NDArray[np.bool_]:
     """For each bucket, whether any record in it could pass the filter."""
     first, last = (day // 100_000 - DECADE_ZERO for day in wanted.births)

@@ -1,54 +1,73 @@
 """A shard's templates in memory, in blocks of 64 rows that each belong to one bucket."""
 
+import mmap
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import psutil
+from numpy.typing import DTypeLike, NDArray
 
 from sketchid.records.filters import Filter
 from sketchid.shard.buckets import buckets_kept
-from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, LINE_BYTES, arrange
+from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, TEMPLATE_MULTIPLE, arrange
 from sketchid.shard.keys import KEY_BYTES
+from sketchid.shard.ranking import Query
 from sketchid.shard.rows import scan_row
 from sketchid.shard.scan import VACANT, scan
 
 ROW_KEY_BYTES = 2 + KEY_BYTES
 
 
-class Index:
-    """Adding or removing a record touches one row. Room that is not used yet costs no memory."""
+class Found(NamedTuple):
+    """Whatever can be in a query's top, in no order, of the `searched` that were compared."""
 
-    def __init__(self, template_bytes: int, expected: int = 0) -> None:
+    dots: list[int]
+    row_keys: list[bytes]
+    searched: int
+
+
+class Index:
+    """Adding or removing a record touches one row, and no other row ever moves."""
+
+    def __init__(self, template_bytes: int) -> None:
+        if template_bytes % TEMPLATE_MULTIPLE:
+            raise ValueError(f"a template's size must be a multiple of {TEMPLATE_MULTIPLE} bytes")
         self._scan_row = scan_row(template_bytes)
         self._blocks = 0
         self._vacant: dict[int, list[int]] = defaultdict(list)
         self.count = 0
-        self._codes = np.empty((0, template_bytes // GROUP_BYTES, BLOCK_ROWS), np.uint32)
-        self._bucket = np.empty(0, np.uint16)
-        self._born = np.empty(0, np.int32)
-        self._person = np.empty(0, np.uint32)
-        self._row_key = np.empty((0, ROW_KEY_BYTES), np.uint8)
-        self._row_of_cell = np.empty(0, np.uint32)
-        self._reserve(expected // BLOCK_ROWS + 256)
+        # More than the machine could hold.
+        blocks = psutil.virtual_memory().total // self._scan_row.itemsize // BLOCK_ROWS
+        self._codes = _reserve(np.uint32, blocks, template_bytes // GROUP_BYTES, BLOCK_ROWS)
+        self._bucket = _reserve(np.uint16, blocks)
+        self._born = _reserve(np.int32, blocks, BLOCK_ROWS)
+        self._person = _reserve(np.int64, blocks * BLOCK_ROWS, KEY_BYTES // 8)
+        self._row_key = _reserve(f"V{ROW_KEY_BYTES}", blocks * BLOCK_ROWS)
+        self._row_of_cell = _reserve(np.uint32, 8 * blocks * BLOCK_ROWS)
 
-    def add(self, scan_rows: bytes) -> list[int]:
+    def add(self, scan_rows: bytes) -> NDArray[np.uint32]:
         """Add records from their joined scan rows, and return their cells."""
         added = np.frombuffer(scan_rows, self._scan_row)
         rows = np.array([self._take_row(bucket) for bucket in added["bucket"].tolist()], int)
-        self._codes[rows // BLOCK_ROWS, :, rows % BLOCK_ROWS] = added["template"].view(np.uint32)
-        self._born[rows], self._person[rows] = added["born"], added["person"]
-        self._row_key[rows] = added.view(np.uint8).reshape(-1, added.itemsize)[:, :ROW_KEY_BYTES]
-        self._row_of_cell = _with_room(self._row_of_cell, int(added["cell"].max(initial=0)) + 1)
+        blocks, lanes = np.divmod(rows, BLOCK_ROWS)
+        self._codes[blocks, :, lanes] = added["template"].view(np.uint32)
+        self._born[blocks, lanes], self._person[rows] = added["born"], added["person"]
+        self._row_key[rows] = np.ndarray(
+            len(added), self._row_key.dtype, scan_rows, 0, added.strides
+        )
         self._row_of_cell[added["cell"]] = rows
         self.count += len(added)
-        return added["cell"].tolist()
+        return added["cell"].astype(np.uint32)
 
     def remove(self, cell: int) -> None:
         row = int(self._row_of_cell[cell])
-        self._born[row] = VACANT
-        self._codes[row // BLOCK_ROWS, :, row % BLOCK_ROWS] = 0
-        self._vacant[int(self._bucket[row // BLOCK_ROWS])].append(row)
+        block, lane = divmod(row, BLOCK_ROWS)
+        self._born[block, lane] = VACANT
+        self._codes[block, :, lane] = self._person[row] = 0
+        self._vacant[int(self._bucket[block])].append(row)
         self.count -= 1
 
     def holds(self, scan_row: bytes) -> bool:
@@ -59,50 +78,45 @@ class Index:
         return (
             self._row_key[row].tobytes() == scan_row[:ROW_KEY_BYTES]
             and self._codes[block, :, lane].tobytes() == wanted["template"].tobytes()
-            and (self._bucket[block], self._born[row], self._person[row])
-            == (wanted["bucket"], wanted["born"], wanted["person"])
+            and self._person[row].tobytes() == wanted["person"].tobytes()
+            and (self._bucket[block], self._born[block, lane]) == (wanted["bucket"], wanted["born"])
         )
 
-    def search(self, probe: bytes, wanted: Filter, top: int) -> tuple[list[tuple[int, bytes]], int]:
-        """(dot, row key) of whatever can be in the top, and the number of records compared."""
-        blocks = np.flatnonzero(buckets_kept(wanted)[self._bucket[: self._blocks]])
-        found, searched = scan(
-            self._codes, self._born, self._person, blocks, arrange(probe), *wanted.births, top
+    def search(self, queries: Sequence[Query]) -> list[Found]:
+        """All the queries share one pass over memory."""
+        contenders, searched = scan(
+            self._codes,
+            self._bucket[: self._blocks],
+            self._born,
+            self._person,
+            arrange([query.probe for query in queries]),
+            np.column_stack([buckets_kept(query.filter) for query in queries]),
+            np.array([query.filter.births for query in queries], np.int32),
+            np.array([query.top for query in queries]),
         )
-        keys = self._row_key[found[:, 1]].view(f"V{ROW_KEY_BYTES}").ravel().tolist()
-        return list(zip(found[:, 0].tolist(), keys, strict=True)), searched
+        return [
+            Found((found >> 32).tolist(), self._row_key[found.astype(np.uint32)].tolist(), count)
+            for found, count in zip(contenders, searched.tolist(), strict=True)
+        ]
 
     def _take_row(self, bucket: int) -> int:
         vacant = self._vacant[bucket]
         if not vacant:
             start = self._blocks * BLOCK_ROWS
-            self._reserve(self._blocks + 1)
-            self._bucket[self._blocks] = bucket
-            self._born[start : start + BLOCK_ROWS] = VACANT
+            self._bucket[self._blocks], self._born[self._blocks] = bucket, VACANT
             self._blocks += 1
             vacant += reversed(range(start, start + BLOCK_ROWS))
         return vacant.pop()
 
-    def _reserve(self, blocks: int) -> None:
-        self._codes = _with_room(self._codes, blocks)
-        self._bucket = _with_room(self._bucket, blocks)
-        self._born = _with_room(self._born, blocks * BLOCK_ROWS)
-        self._person = _with_room(self._person, blocks * BLOCK_ROWS)
-        self._row_key = _with_room(self._row_key, blocks * BLOCK_ROWS)
 
-
-def _with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """The array if it is that long; otherwise a copy with room to spare, on a cache line."""
-    if length <= len(array):
-        return array
-    shape = (length * 3 // 2, *array.shape[1:])
-    size = int(np.prod(shape)) * array.itemsize
-    raw = np.zeros(size + LINE_BYTES, np.uint8)
-    grown = raw[-raw.ctypes.data % LINE_BYTES :][:size].view(array.dtype).reshape(shape)
-    grown[: len(array)] = array
-    return grown
+def _reserve(dtype: DTypeLike, *shape: int) -> NDArray[Any]:
+    """Zeros that take address space alone until they are written, so they never have to grow."""
+    pages = mmap.mmap(-1, int(np.prod(shape)) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):  # huge pages are Linux's, and optional there
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(shape, dtype, pages)
 
 
 def warm_up() -> None:
     """Compile the scan, or load it from the cache, so that no search has to."""
-    Index(GROUP_BYTES).search(bytes(2 * GROUP_BYTES), Filter(), 1)
+    Index(TEMPLATE_MULTIPLE).search([Query("", bytes(2 * TEMPLATE_MULTIPLE), 1, Filter())])

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from numpy.typing import NDArray
 
 from sketchid.shard.errors import StoreLost
 
@@ -60,7 +61,7 @@ class Keyring:
             self.sync()
         self._free += cells
 
-    def keep_only(self, cells: list[int]) -> None:
+    def keep_only(self, cells: list[int] | NDArray[np.uint32]) -> None:
         """Erase all other cells, which finishes whatever a crash interrupted."""
         unused = np.ones(self._size, bool)
         unused[cells] = False

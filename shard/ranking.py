@@ -1,39 +1,78 @@
-"""The one order of candidates. Each shard and the merge cut their lists by the same function."""
+"""What a shard is asked, what it answers, and how the answers become one list."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
 
-from sketchid.records.record import Record
+from sketchid.records.filters import Filter
+from sketchid.shard import rows
+from sketchid.shard.keys import KEY_BYTES
+
+# The order of records that are otherwise equal.
+identity = itemgetter("agency", "record_id")
 
 
 @dataclass(frozen=True)
-class Hit:
+class Query:
+    """`probe` is one int8 weight for each 4-bit code of a template."""
+
+    model_id: str
+    probe: bytes = field(repr=False)
+    top: int
+    filter: Filter = field(default_factory=Filter)
+
+
+class Shortlist(NamedTuple):
+    """One shard's contenders, in columns. Their values are decoded only if they make the list.
+
+    `searched` counts the records that passed the filter, of the `held` that were there.
+    """
+
+    dots: list[int]
+    row_keys: list[bytes]
+    values: list[bytes]
+    searched: int
+    held: int
+
+
+class Hit(NamedTuple):
+    """`record` is as `Record.as_text` gives it."""
+
     dot: int
-    record: Record
+    key: bytes
+    person: bytes
+    record: dict[str, str]
     template: bytes
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """`searched` counts the records that passed the filter, of the `held` that were there."""
-
     hits: list[Hit]
     searched: int
     held: int
 
 
-def best_people(hits: Iterable[Hit], top: int) -> list[Hit]:
-    """The best booking of each of the `top` best people. Ties go by agency, then record id."""
-    people: dict[object, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: (-hit.dot, hit.record.agency, hit.record.record_id)):
-        people.setdefault(hit.record.person_id or (hit.record.agency, hit.record.record_id), hit)
-    return list(people.values())[:top]
+def merge(query: Query, shortlists: Sequence[Shortlist]) -> Ranking:
+    """The best booking of each of the best people. Ties go by agency, then record id.
 
-
-def merge(rankings: list[Ranking], top: int) -> Ranking:
-    """Exact: anyone in the top overall is in the top of the shard with their best booking."""
+    It is exact: anyone in the top overall is in the top of the shard with their best booking.
+    """
+    found = chain(*(zip(each.dots, each.row_keys, each.values, strict=True) for each in shortlists))
+    size = len(query.probe) // 2
+    hits: list[Hit] = []
+    people: set[bytes] = set()
+    for dot, row, value in sorted(found, key=itemgetter(0), reverse=True):
+        if len(people) >= query.top and dot < hits[-1].dot:
+            break
+        hits.append(Hit(dot, row[-KEY_BYTES:], value[rows.PERSON], *rows.decode(value, size)))
+        people.add(hits[-1].person)
+    best: dict[bytes, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: (-hit.dot, identity(hit.record))):
+        best.setdefault(hit.person, hit)
     return Ranking(
-        best_people((hit for ranking in rankings for hit in ranking.hits), top),
-        sum(ranking.searched for ranking in rankings),
-        sum(ranking.held for ranking in rankings),
+        list(best.values())[: query.top],
+        sum(each.searched for each in shortlists),
+        sum(each.held for each in shortlists),
     )

@@ -2,7 +2,7 @@
 
 import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, cast
 
 import lmdb
@@ -12,7 +12,7 @@ from sketchid.shard import rows
 from sketchid.shard.entries import Content, Entry
 from sketchid.shard.errors import StoreLost
 from sketchid.shard.keyring import Keyring
-from sketchid.shard.keys import KEY_BYTES, KeyRange, person_key
+from sketchid.shard.keys import KEY_BYTES, KeyRange
 from sketchid.shard.tables import Tables
 
 VERSION = struct.Struct(">Q")
@@ -50,9 +50,14 @@ class Reader:
         version, bucket, cell = int.from_bytes(value[:8]), value[8:10], value[10:]
         return version, Place(bucket + key, int.from_bytes(cell)) if cell else None
 
+    def value(self, row: bytes) -> bytes:
+        """What `rows.encode` gave for a key of the rows table."""
+        return self._open_row(row, self._get(self._tables.rows, row))
+
     def record(self, row: bytes) -> tuple[Record, bytes]:
         """The record under a key of the rows table, and its template."""
-        return rows.decode(self._open_row(row, self._get(self._tables.rows, row)), self._size)
+        text, template = rows.decode(self.value(row), self._size)
+        return Record.from_text(**text), template
 
     def portrait(self, key: bytes) -> bytes:
         """Empty if the key is not held."""
@@ -69,10 +74,16 @@ class Reader:
         photo = self._keyring.seal(place.cell).open(b"photo" + key, sealed)
         return Entry(key, version, Content(*self.record(place.row), photo, self.portrait(key)))
 
-    def bookings(self, person_id: str) -> list[Record]:
-        person = person_key(self._spec.secret, person_id)
-        found = self._between(self._tables.people, person, person + b"\xff" * (2 * KEY_BYTES))
-        return [self.record(key[KEY_BYTES:])[0] for key, _ in found]
+    def other_bookings(self, listed: Mapping[bytes, bytes]) -> dict[bytes, dict[str, str]]:
+        """Given the key of one booking for each person's key, their other records as text."""
+        found, cursor = {}, self.txn.cursor(self._tables.people)
+        for person, known in listed.items():
+            cursor.set_range(person)
+            while (link := bytes(cursor.key())).startswith(person):
+                if (key := link[-KEY_BYTES:]) != known:
+                    found[key] = rows.decode(self.value(link[KEY_BYTES:]), self._size)[0]
+                cursor.next()
+        return found
 
     def versions(self, keys: KeyRange) -> Iterator[tuple[bytes, int]]:
         """Every key in the range, removed ones too, in order."""

@@ -10,8 +10,10 @@ from sketchid.records.filters import day_number
 from sketchid.records.record import Record
 from sketchid.shard.keys import KEY_BYTES
 
-# The birth date as YYYYMMDD and the start of the person's key; 0 where there is none.
-HEADER = struct.Struct("<i4s")
+# The birth date as YYYYMMDD, or 0; and the person's key, or the record's if it has no state id.
+HEADER = struct.Struct(f"<i{KEY_BYTES}s")
+PERSON = slice(HEADER.size - KEY_BYTES, HEADER.size)
+_parse = json.JSONDecoder().raw_decode
 
 
 def scan_row(template_bytes: int) -> np.dtype[Any]:
@@ -22,7 +24,7 @@ def scan_row(template_bytes: int) -> np.dtype[Any]:
             ("key", np.uint8, KEY_BYTES),
             ("cell", ">u4"),
             ("born", "<i4"),
-            ("person", "<u4"),
+            ("person", np.int64, KEY_BYTES // 8),
             ("template", np.uint8, template_bytes),
         ]
     )
@@ -33,6 +35,7 @@ def encode(record: Record, person: bytes, template: bytes) -> bytes:
     return header + template + json.dumps(record.as_text(), separators=(",", ":")).encode()
 
 
-def decode(value: bytes, template_bytes: int) -> tuple[Record, bytes]:
+def decode(value: bytes, template_bytes: int) -> tuple[dict[str, str], bytes]:
+    """The record as `Record.as_text` gives it, and its template."""
     end = HEADER.size + template_bytes
-    return Record.from_text(json.loads(value[end:].decode())), value[HEADER.size : end]
+    return _parse(value[end:].decode())[0], value[HEADER.size : end]

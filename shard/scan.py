@@ -1,4 +1,4 @@
-"""One pass over the blocks that a filter keeps, for the rows that can be in the top."""
+"""One pass over a shard's blocks, for several probes, each with its own filter."""
 
 from typing import Any
 
@@ -6,74 +6,72 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from sketchid.shard.kernels import BLOCK_ROWS, block_dots
+from sketchid.shard.contenders import LOWEST, narrow
+from sketchid.shard.kernels import BLOCK_ROWS, WIDTH, single_dots, tile_dots
 
 # Birth dates that are not dates.
 VACANT = -1
 UNKNOWN = 0
-LOWEST = np.iinfo(np.int32).min
 
 
 @njit(cache=True, nogil=True)
 def scan(
     codes: NDArray[np.uint32],
+    buckets: NDArray[np.uint16],
     born: NDArray[np.int32],
-    people: NDArray[np.uint32],
-    blocks: NDArray[np.int64],
-    probe: NDArray[np.int8],
-    first: int,
-    last: int,
-    top: int,
-) -> tuple[NDArray[np.int64], int]:
-    """Return (dot, row) of every row as good as the `top`th person, and how many were compared.
+    people: NDArray[np.int64],
+    probes: NDArray[np.int8],
+    kept: NDArray[np.bool_],
+    births: NDArray[np.int32],
+    tops: NDArray[np.int64],
+) -> tuple[list[NDArray[np.int64]], NDArray[np.int64]]:
+    """For each probe, its contenders as `narrow` gives them, and how many rows were compared.
 
-    Rows count if born from `first` to `last`, or on an unknown day. Ties with the last place
-    are all returned, for the caller to order by id.
+    `buckets` has one item for each block in use. `kept` is (buckets, probes), and `births` is
+    (probes, 2): a row counts if born from the first day to the last, or on an unknown one.
     """
-    found = np.empty((2 * top + 4 * BLOCK_ROWS, 2), np.int64)
-    dots = np.empty(BLOCK_ROWS, np.int32)
-    count, searched, bar = 0, 0, LOWEST
+    found = np.empty((len(probes), 2 * tops.max() + 4 * BLOCK_ROWS), np.int64)
+    counts, searched = np.zeros_like(tops), np.zeros_like(tops)
+    bars = np.full(len(probes), LOWEST, np.int32)
+    chosen = np.empty(len(probes), np.uint64)
+    dots = np.empty((len(probes), BLOCK_ROWS), np.int32)
+    blocks = np.flatnonzero((kept.sum(axis=1) > 0)[buckets])
     for index, block in enumerate(blocks):
-        block_dots(codes[block], codes[blocks[min(index + 1, len(blocks) - 1)]], probe, dots)
-        start = block * BLOCK_ROWS
-        births = born[start : start + BLOCK_ROWS]
-        contenders = 0
-        for lane in range(BLOCK_ROWS):
-            kept = _keeps(births[lane], first, last)
-            searched += kept
-            contenders += kept & (dots[lane] >= bar)
-        if not contenders:
-            continue
-        for lane in range(BLOCK_ROWS):
-            if _keeps(births[lane], first, last) and dots[lane] >= bar:
-                found[count, 0], found[count, 1] = dots[lane], start + lane
-                count += 1
-        if count + BLOCK_ROWS > len(found):
-            count, bar = _prune(found[:count], people, top)
-            if 2 * count > len(found):  # many ties, or many bookings of a few people
-                found = np.concatenate((found, found))
-    return found[: _prune(found[:count], people, top)[0]], searched
+        following = blocks[min(index + 1, len(blocks) - 1)]
+        wanting = 0
+        for probe in range(len(probes)):
+            chosen[wanting] = probe
+            wanting += kept[buckets[block], probe]
+        for at in range(0, wanting - WIDTH + 1, WIDTH):
+            tile_dots(codes, block, following, probes, chosen, at, wanting, dots)
+        for at in range(wanting - wanting % WIDTH, wanting):
+            single_dots(codes, block, following, probes, chosen, at, wanting, dots)
+        for at in range(wanting):
+            probe = chosen[at]
+            first, last, bar = births[probe, 0], births[probe, 1], bars[probe]
+            compared, highest = np.int32(0), np.int32(LOWEST)
+            for lane in range(BLOCK_ROWS):
+                compared = np.int32(compared + _keeps(born[block, lane], first, last))
+                highest = max(highest, dots[probe, lane])
+            searched[probe] += compared
+            if highest < bar:
+                continue
+            count = counts[probe]
+            for lane in range(BLOCK_ROWS):
+                if dots[probe, lane] >= bar and _keeps(born[block, lane], first, last):
+                    found[probe, count] = dots[probe, lane] << 32 | block * BLOCK_ROWS + lane
+                    count += 1
+            if count + BLOCK_ROWS > found.shape[1]:
+                count, bars[probe] = narrow(found[probe, :count], people, tops[probe])
+                if 2 * count > found.shape[1]:  # many ties
+                    found = np.hstack((found, found))
+            counts[probe] = count
+    return [
+        found[probe, : narrow(found[probe, : counts[probe]], people, tops[probe])[0]]
+        for probe in range(len(probes))
+    ], searched
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _keeps(born: Any, first: int, last: int) -> Any:
+def _keeps(born: Any, first: Any, last: Any) -> Any:
     return (born == UNKNOWN) | (born != VACANT) & (first <= born) & (born <= last)
-
-
-@njit(cache=True, nogil=True)
-def _prune(found: NDArray[np.int64], people: NDArray[np.uint32], top: int) -> tuple[int, int]:
-    """Sort the rows; return how many are as good as the `top`th person, and that person's dot.
-
-    `people` holds short hashes, 0 for a person with no state id. Two people who share one are
-    counted once, which can only lower the bar, so nobody is lost by it.
-    """
-    order = np.argsort(-found[:, 0])
-    dots, rows = found[:, 0][order], found[:, 1][order]
-    for index in range(len(found)):
-        found[index, 0], found[index, 1] = dots[index], rows[index]
-    seen = set()
-    for index, row in enumerate(rows):
-        seen.add(np.int64(people[row]) if people[row] else -1 - row)
-        if len(seen) == top:
-            return int((dots >= dots[index]).sum()), dots[index]
-    return len(found), LOWEST

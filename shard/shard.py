@@ -2,26 +2,17 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from sketchid.records.filters import Filter
+import numpy as np
+from numpy.typing import NDArray
+
 from sketchid.shard.entries import Change, Entry
 from sketchid.shard.errors import StoreError, StoreLost
 from sketchid.shard.index import Index
-from sketchid.shard.ranking import Hit, Ranking, best_people
+from sketchid.shard.ranking import Query, Shortlist
 from sketchid.shard.store import Store
 
 LOAD_BATCH = 8192
-
-
-@dataclass(frozen=True)
-class Query:
-    """`probe` is one int8 weight for each 4-bit code of a template."""
-
-    model_id: str
-    probe: bytes = field(repr=False)
-    top: int
-    filter: Filter = field(default_factory=Filter)
 
 
 class Shard:
@@ -29,7 +20,7 @@ class Shard:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.index = Index(store.spec.template_bytes, len(store))
+        self.index = Index(store.spec.template_bytes)
         store.keyring.keep_only(self._load())
 
     def write(self, model_id: str, entries: Sequence[Entry]) -> list[Change]:
@@ -42,14 +33,17 @@ class Shard:
                 self.index.add(each.added)
         return [each.change for each in applied]
 
-    def search(self, query: Query) -> Ranking:
-        self._check_model(query.model_id)
-        if len(query.probe) != 2 * self.store.spec.template_bytes:
-            raise StoreError("the probe is not of the size that the store's model gives")
-        found, searched = self.index.search(query.probe, query.filter, query.top)
+    def search(self, queries: Sequence[Query]) -> list[Shortlist]:
+        size = self.store.spec.template_bytes
+        for query in queries:
+            self._check_model(query.model_id)
+            if len(query.probe) != 2 * size:
+                raise StoreError("the probe is not of the size that the store's model gives")
         with self.store.read() as reader:
-            hits = [Hit(dot, *reader.record(row)) for dot, row in found]
-        return Ranking(best_people(hits, query.top), searched, self.index.count)
+            return [
+                Shortlist(dots, rows, list(map(reader.value, rows)), searched, self.index.count)
+                for dots, rows, searched in self.index.search(queries)
+            ]
 
     def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes]]:
         """Which of the keys are damaged on disk, and which are intact but differ in memory."""
@@ -65,14 +59,14 @@ class Shard:
                     damaged.append(key)
         return damaged, misindexed
 
-    def _load(self) -> list[int]:
+    def _load(self) -> NDArray[np.uint32]:
         """Fill the index from the store, and return the keyring's cells that are in use."""
-        cells = []
+        cells = [np.empty(0, np.uint32)]
         with self.store.read() as reader:
             scan_rows = reader.scan_rows()
             while batch := b"".join(itertools.islice(scan_rows, LOAD_BATCH)):
-                cells += self.index.add(batch)
-        return cells
+                cells.append(self.index.add(batch))
+        return np.concatenate(cells)
 
     def _check_model(self, model_id: str) -> None:
         if model_id != self.store.spec.model_id:

@@ -113,7 +113,7 @@ class Store:
 
     def _insert(self, txn: lmdb.Transaction, key: bytes, place: Place, content: Content) -> None:
         seal, person = self.keyring.seal(place.cell), self._person(content.record)
-        value = seal.close(place.row, rows.encode(content.record, person, content.template))
+        value = seal.close(place.row, rows.encode(content.record, person or key, content.template))
         txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
         txn.put(key, seal.close(b"photo" + key, content.photo), db=self.tables.photos)
         txn.put(key, seal.close(b"portrait" + key, content.portrait), db=self.tables.portraits)

@@ -1,19 +1,27 @@
 """Shards and entries for tests that need no Ray."""
 
+from sketchid.records.filters import Filter
+from sketchid.records.record import Record
 from sketchid.shard.entries import Content, Entry
 from sketchid.shard.keys import record_key
+from sketchid.shard.ranking import Query, merge
 from sketchid.shard.shard import Shard
 from sketchid.shard.store import Store
 from sketchid.shard.tables import StoreSpec
 
-SPEC = StoreSpec("test", "model-1", 8, b"s" * 32)
+SPEC = StoreSpec("test", "model-1", 16, b"s" * 32)
 
 
 def open_shard(folder, create=True, spec=SPEC):
     return Shard(Store(folder, spec, create))
 
 
-def entry(record, version, template=bytes(8), photo=b"photo"):
+def entry(record, version, template=bytes(16), photo=b"photo"):
     """With no template, the record's removal."""
     key = record_key(SPEC.secret, record.agency, record.record_id)
     return Entry(key, version, template and Content(record, template, photo, b"portrait"))
+
+
+def found(shard, wanted=None, probe=bytes(32), top=100):
+    query = Query(SPEC.model_id, probe, top, wanted or Filter())
+    return [Record.from_text(**hit.record) for hit in merge(query, shard.search([query])).hits]

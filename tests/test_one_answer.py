@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stores import SPEC, entry, open_shard
+from stores import SPEC, entry, found, open_shard
 
 from lab import reference
 from lab.people import random_filter, random_record
@@ -17,13 +17,12 @@ from sketchid.records.codes import Race, Sex
 from sketchid.records.filters import Filter
 from sketchid.records.record import Record
 from sketchid.shard.keys import keys_of_shard
-from sketchid.shard.ranking import merge
-from sketchid.shard.shard import Query
+from sketchid.shard.ranking import Query, merge
 
 
 def history(rng, size, distinct_templates, people):
     """Enrollments, corrections and removals, and the gallery that they leave."""
-    templates = [rng.randbytes(8) for _ in range(distinct_templates)]
+    templates = [rng.randbytes(16) for _ in range(distinct_templates)]
     entries, gallery = [], {}
     for version in range(1, size + 1):
         identity = rng.choice(["a", "B", "ab", "é"]), str(rng.randrange(size))
@@ -43,9 +42,10 @@ def history(rng, size, distinct_templates, people):
     distinct_templates=st.sampled_from([1, 3, 40, 2000]),
     people=st.sampled_from([1, 5, 300]),
     reopen=st.booleans(),
+    together=st.sampled_from([1, 3, 4, 13]),
 )
 def test_any_shards_order_filter_and_k_give_the_brute_force_list(
-    seed, size, shards, distinct_templates, people, reopen
+    seed, size, shards, distinct_templates, people, reopen, together
 ):
     rng = random.Random(seed)
     entries, gallery = history(rng, size, distinct_templates, people)
@@ -64,14 +64,21 @@ def test_any_shards_order_filter_and_k_give_the_brute_force_list(
                 shard = open_shard(folder / str(number), create=False)
             stack.callback(shard.store.close)
             opened.append(shard)
-        for wanted in Filter(), random_filter(rng), random_filter(rng):
-            probe, top = rng.randbytes(16), rng.choice([1, 2, 10, 200, 5000])
-            query = Query(SPEC.model_id, probe, top, wanted)
-            merged = merge([shard.search(query) for shard in opened], top)
-            scored = [(record, reference.dot(probe, template)) for record, template in gallery]
-            assert [(hit.record, hit.dot) for hit in merged.hits] == reference.ranked(
-                scored, wanted, top
+        queries = [
+            Query(
+                SPEC.model_id,
+                rng.randbytes(32),
+                rng.choice([1, 2, 10, 200, 5000][: rng.choice([3, 3, 3, 5])]),
+                rng.choice([Filter(), random_filter(rng)]),
             )
+            for _ in range(together)
+        ]
+        answers = zip(*(shard.search(queries) for shard in opened), strict=True)
+        for query, shortlists in zip(queries, answers, strict=True):
+            merged, wanted = merge(query, shortlists), query.filter
+            scored = [(record, reference.dot(query.probe, codes)) for record, codes in gallery]
+            listed = [(Record.from_text(**hit.record), hit.dot) for hit in merged.hits]
+            assert listed == reference.ranked(scored, wanted, query.top)
             assert merged.searched == sum(reference.passes(record, wanted) for record, _ in gallery)
             assert merged.held == len(gallery)
 
@@ -79,9 +86,9 @@ def test_any_shards_order_filter_and_k_give_the_brute_force_list(
 def listed(tmp_path, records, wanted):
     shard = open_shard(tmp_path)
     shard.write(SPEC.model_id, [entry(record, 1) for record in records])
-    hits = shard.search(Query(SPEC.model_id, bytes(16), 100, wanted)).hits
+    kept = found(shard, wanted)
     shard.store.close()
-    return [hit.record.record_id for hit in hits]
+    return [record.record_id for record in kept]
 
 
 def test_unknown_is_not_excluded(tmp_path):

@@ -4,7 +4,10 @@ import hashlib
 import json
 import queue
 import random
+import re
+import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import grpc
@@ -17,7 +20,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from PIL import Image
 
 from lab import reference
-from lab.commands import Served, eventually
+from lab.commands import Served, eventually, titled
 from lab.people import random_filter, random_record
 from sketchid.client import Busy, Client, Record, Refused, Unavailable
 from sketchid.client.profile import Profile
@@ -61,6 +64,27 @@ def test_the_list_is_the_brute_force_list(server, cast, gallery):
         assert listed == cast.expected(gallery, sketch, wanted, top)
         assert result.coverage.complete
         assert result.coverage.searched == sum(reference.passes(r, wanted) for r in gallery)
+
+
+def test_concurrent_searches_share_passes_and_each_gets_its_own_list(server, cast, gallery):
+    def passes():
+        metrics = urllib.request.urlopen(server.client.status().metrics_url).read().decode()
+        return float(re.search(r"^sketchid_scan_passes_total (.*)", metrics, re.MULTILINE)[1])
+
+    def search(sketch, wanted):
+        result = server.client.search(cast.sketches[sketch], top=9, filter=wanted, **CASE)
+        return [(each.record, each.score) for each in result.candidates]
+
+    rng, before = random.Random(2), passes()
+    filters = [random_filter(rng) for _ in range(16)]
+    slow = titled(server.family(), "ray::ShardActor")[0]
+    slow.suspend()  # so that they queue, however small the gallery
+    with ThreadPoolExecutor(16) as pool:
+        lists = pool.map(search, range(16), filters)
+        time.sleep(1)
+        slow.resume()
+    assert list(lists) == [cast.expected(gallery, n, filters[n], 9) for n in range(16)]
+    assert passes() - before < 16
 
 
 def test_a_person_is_listed_once_with_their_other_bookings(server, cast, gallery):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from stores import SPEC, entry, open_shard
+from stores import SPEC, entry, found, open_shard
 
 from sketchid.records.codes import Sex
 from sketchid.records.filters import Filter
@@ -12,7 +12,8 @@ from sketchid.records.record import Record
 from sketchid.shard import tables
 from sketchid.shard.entries import Change
 from sketchid.shard.errors import StoreError, StoreLost
-from sketchid.shard.shard import Query
+from sketchid.shard.keys import person_key
+from sketchid.shard.ranking import Query
 
 ANA = Record("county", "booking-77", "SID4242", "Ana Example", date(1980, 3, 25), Sex.FEMALE)
 
@@ -26,12 +27,6 @@ def shard(tmp_path):
 
 def write(shard, *entries):
     return shard.write(SPEC.model_id, entries)
-
-
-def found(shard, probe=bytes(16), top=10, **wanted):
-    return [
-        hit.record for hit in shard.search(Query(SPEC.model_id, probe, top, Filter(**wanted))).hits
-    ]
 
 
 def test_a_retried_write_is_not_listed_twice(shard):
@@ -56,16 +51,18 @@ def test_an_old_copy_never_overwrites_a_newer_one(shard):
 def test_a_correction_moves_the_record_between_buckets(shard):
     corrected = replace(ANA, sex=Sex.MALE, person_id="SID1")
     assert write(shard, entry(ANA, 1), entry(corrected, 2)) == [Change.ADDED, Change.UPDATED]
-    assert (found(shard, sex=Sex.FEMALE), found(shard, sex=Sex.MALE)) == ([], [corrected])
+    assert (found(shard, Filter(Sex.FEMALE)), found(shard, Filter(Sex.MALE))) == ([], [corrected])
     with shard.store.read() as reader:
-        assert (reader.bookings("SID4242"), reader.bookings("SID1")) == ([], [corrected])
+        for person, bookings in ("SID4242", []), ("SID1", [corrected.as_text()]):
+            others = reader.other_bookings({person_key(SPEC.secret, person): b"another"})
+            assert list(others.values()) == bookings
 
 
 def test_ids_do_not_shift_after_a_removal(shard):
     records = [Record("county", str(number)) for number in range(5)]
-    write(shard, *(entry(records[n], 1, bytes([n] * 8)) for n in range(4)))
-    write(shard, entry(records[1], 2, None), entry(records[4], 3, bytes([4] * 8)))
-    assert found(shard, probe=b"\1" * 16) == [records[n] for n in (4, 3, 2, 0)]
+    write(shard, *(entry(records[n], 1, bytes([n] * 16)) for n in range(4)))
+    write(shard, entry(records[1], 2, None), entry(records[4], 3, bytes([4] * 16)))
+    assert found(shard, probe=b"\1" * 32) == [records[n] for n in (4, 3, 2, 0)]
 
 
 def test_a_store_refuses_another_models_templates_and_probes(tmp_path):
@@ -73,8 +70,8 @@ def test_a_store_refuses_another_models_templates_and_probes(tmp_path):
     with pytest.raises(StoreError, match="model-1, not model-2"):
         shard.write("model-2", [entry(ANA, 1)])
     with pytest.raises(StoreError, match="model-1, not model-2"):
-        shard.search(Query("model-2", bytes(16), 1))
-    with pytest.raises(StoreError, match="8 bytes"):
+        shard.search([Query("model-2", bytes(32), 1)])
+    with pytest.raises(StoreError, match="16 bytes"):
         write(shard, entry(ANA, 1, bytes(4)))
     shard.store.close()
     with pytest.raises(StoreError, match="model-1, not model-2"):
@@ -102,7 +99,7 @@ def test_two_processes_cannot_open_one_store(shard, request):
 
 
 def test_files_are_private_and_hold_nothing_readable(shard):
-    write(shard, entry(ANA, 1, b"TEMPLATE", b"PHOTO-BYTES"))
+    write(shard, entry(ANA, 1, b"TEMPLATE" * 2, b"PHOTO-BYTES"))
     for path in shard.store.folder.iterdir():
         assert not path.stat().st_mode & 0o077
         for secret in (
@@ -143,7 +140,7 @@ def test_verify_finds_damage_on_disk_and_in_memory_and_a_write_mends_it(shard):
     assert shard.verify([ana.key, other.key]) == ([], [])
     with shard.store.tables.env.begin(write=True) as txn:
         txn.put(ana.key, b"x" * 40, db=shard.store.tables.photos)
-    shard.index._codes[:] = 1
+    shard.index._codes[:2] = 1
     assert shard.verify([ana.key, other.key]) == ([ana.key], [other.key])
     write(shard, entry(ANA, 3))
     assert shard.verify([ana.key]) == ([], [])
