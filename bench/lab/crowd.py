@@ -1,6 +1,10 @@
 """A large gallery with no photos: templates drawn from a model's covariance, written offline."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
+from joblib import Parallel, delayed
 
 from sketchid.cluster.placement import Copy, Placement
 from sketchid.coordinator.deployment import Deployment
@@ -11,11 +15,12 @@ from sketchid.face.template import pack, quantize
 from sketchid.records.codes import Race, Sex
 from sketchid.records.record import Record
 from sketchid.shard.entries import Content, Entry
-from sketchid.shard.keys import record_key
+from sketchid.shard.keys import KeyRange, record_key
 from sketchid.shard.store import Store
 from sketchid.shard.tables import StoreSpec
 
 BATCH = 50_000
+WRITE_BATCH = 200_000
 AGENCY = "crowd"
 
 
@@ -31,44 +36,47 @@ def draw_templates(model: Model, size: int) -> Array:
     for matcher in model.matchers.values():
         variances, axes = np.linalg.eigh(matcher.covariance)
         roots.append((axes * np.sqrt(variances.clip(0)) / matcher.spread).T.astype(np.float32))
-    batches = []
+    templates = np.empty((size, model.template_bytes), np.uint8)
     for start in range(0, size, BATCH):
         count = min(BATCH, size - start)
         drawn = [rng.standard_normal((count, len(root)), np.float32) @ root for root in roots]
-        batches.append(pack(quantize(np.hstack(drawn))))
-    return np.concatenate(batches)
+        templates[start : start + count] = pack(quantize(np.hstack(drawn)))
+    return templates
 
 
-def fill(deployment: Deployment, templates: Array) -> list[Store]:
-    """Put the templates into a new embedded deployment, and return its stores, still open."""
+def fill(deployment: Deployment, templates: Array) -> list[Callable[[], Store]]:
+    """Put the templates into a new embedded deployment. Return what opens each of its stores."""
     secrets, placement = deployment.secrets, Placement.load(deployment.placement_file)
     shards = placement.shards
     placement.homes = [["local"] for _ in range(shards)]
     placement.copies = [Copy("local", shard, shards, True, 0) for shard in range(shards)]
     placement.save(deployment.placement_file)
-    stores = [
-        Store(
+    openers = [
+        partial(
+            Store,
             deployment.folder / "shards" / copy.name,
             StoreSpec(copy.name, secrets.model_id, templates.shape[1], secrets.records),
             create=True,
         )
         for copy in placement.copies
     ]
-    rng = np.random.default_rng(0)
-    for start in range(0, len(templates), BATCH):
-        entries = []
-        for row, person in enumerate(draw_demographics(len(templates[start:][:BATCH]), rng), start):
-            record = Record(
-                AGENCY,
-                record_id(row),
-                "",
-                f"Synthetic {row}",
-                person.dob,
-                Sex(person.sex),
-                Race(person.race),
-            )
-            key = record_key(secrets.records, AGENCY, record.record_id)
+    Parallel(-1, "multiprocessing", temp_folder=deployment.folder.parent)(
+        delayed(_fill_store)(opener, copy.keys, templates)
+        for opener, copy in zip(openers, placement.copies, strict=True)
+    )
+    return openers
+
+
+def _fill_store(open_store: Callable[[], Store], keys: KeyRange, templates: Array) -> None:
+    """In the order of the keys: otherwise each batch would rewrite most of a large store."""
+    store, rng = open_store(), np.random.default_rng(list(keys.start))
+    keyed = (record_key(store.spec.secret, AGENCY, record_id(row)) for row in range(len(templates)))
+    rows = sorted((key, row) for row, key in enumerate(keyed) if key in keys)
+    for start in range(0, len(rows), WRITE_BATCH):
+        batch, entries = rows[start : start + WRITE_BATCH], []
+        for (key, row), person in zip(batch, draw_demographics(len(batch), rng), strict=True):
+            traits = person.dob, Sex(person.sex), Race(person.race)
+            record = Record(AGENCY, record_id(row), f"SID{row}", f"Synthetic {row}", *traits)
             entries.append(Entry(key, 1, Content(record, templates[row].tobytes(), b"", b"")))
-        for copy, store in zip(placement.copies, stores, strict=True):
-            store.write([entry for entry in entries if entry.key in copy.keys])
-    return stores
+        store.write(entries)
+    store.close()
