@@ -24,8 +24,8 @@ ROW_KEY_BYTES = 2 + KEY_BYTES
 class Found(NamedTuple):
     """Whatever can be in a query's top, in no order, of the `searched` that were compared."""
 
-    dots: list[int]
-    row_keys: list[bytes]
+    dots: NDArray[np.int64]
+    row_keys: NDArray[np.void]
     searched: int
 
 
@@ -95,7 +95,7 @@ class Index:
             np.array([query.top for query in queries]),
         )
         return [
-            Found((found >> 32).tolist(), self._row_key[found.astype(np.uint32)].tolist(), count)
+            Found(found >> 32, self._row_key.take(found & 0xFFFFFFFF), count)
             for found, count in zip(contenders, searched.tolist(), strict=True)
         ]
 

@@ -39,11 +39,13 @@ class Shard:
             self._check_model(query.model_id)
             if len(query.probe) != 2 * size:
                 raise StoreError("the probe is not of the size that the store's model gives")
+        shortlists = []
         with self.store.read() as reader:
-            return [
-                Shortlist(dots, rows, list(map(reader.value, rows)), searched, self.index.count)
-                for dots, rows, searched in self.index.search(queries)
-            ]
+            for found in self.index.search(queries):
+                dots, rows = found.dots.tolist(), found.row_keys.tolist()
+                values = list(map(reader.value, rows))
+                shortlists.append(Shortlist(dots, rows, values, found.searched, self.index.count))
+        return shortlists
 
     def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes]]:
         """Which of the keys are damaged on disk, and which are intact but differ in memory."""

@@ -45,8 +45,9 @@ def test_the_contenders_are_each_top_persons_best_rows_and_no_others(people, ord
         best = np.full(owners.max() + 1, dots.min())
         np.maximum.at(best, owners, dots)
         right = (dots == best[owners]) & (dots >= np.sort(best)[-query.top :][0])
-        assert sorted(zip(found.dots, (key[2:] for key in found.row_keys), strict=True)) == sorted(
-            zip(dots[right].tolist(), map(bytes, rows["key"][right]), strict=True)
+        keys = (key[2:] for key in found.row_keys.tolist())
+        assert sorted(zip(found.dots, keys, strict=True)) == sorted(
+            zip(dots[right], map(bytes, rows["key"][right]), strict=True)
         )
         assert found.searched == SIZE
 

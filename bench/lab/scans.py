@@ -10,7 +10,7 @@ from lab import peers, timing
 from sketchid.face.arrays import Array
 from sketchid.records.codes import Race, Sex
 from sketchid.records.filters import Filter
-from sketchid.shard.index import Index
+from sketchid.shard.index import Found, Index
 from sketchid.shard.ranking import Query
 
 NARROW = Filter(Sex.FEMALE, Race.BLACK)
@@ -24,14 +24,16 @@ def measure(
     """`best` is (probes, top): the right dot products. Both sides end at sorted ids and scores."""
     top = best.shape[1]
 
-    def scan(some: Array, wanted: Filter | None = None) -> list[list[tuple[int, bytes]]]:
+    def scan(some: Array, wanted: Filter | None = None) -> list[tuple[Array, Array]]:
         queries = [Query("", probe.tobytes(), top, wanted or Filter()) for probe in some]
-        return [
-            sorted((hit for each in found for hit in zip(*each[:2], strict=True)), reverse=True)
-            for found in zip(*(index.search(queries) for index in indexes), strict=True)
-        ]
+        return list(map(merged, *(index.search(queries) for index in indexes)))
 
-    if [[dot for dot, _ in hits[:top]] for hits in scan(probes)] != best.tolist():
+    def merged(*found: Found) -> tuple[Array, Array]:
+        dots = np.concatenate([each.dots for each in found])
+        order = np.argsort(-dots)[:top]
+        return dots[order], np.concatenate([each.row_keys for each in found]).take(order)
+
+    if [dots.tolist() for dots, _ in scan(probes)] != best.tolist():
         raise AssertionError("the scan does not give the brute-force scores")
     faiss = peers.build(templates, probes.astype(np.float32), best[:, -1], top)
     both = {name: peer.search for name, peer in faiss.items()} | {"scan": scan}
