@@ -86,7 +86,7 @@ class ShardActor:
         return _page(map(self._snapshot.entry, kept))
 
     def end_snapshot(self) -> None:
-        self._snapshot.txn.abort()
+        self._snapshot.close()
 
 
 def _page(entries: Iterable[Entry]) -> list[Entry]:

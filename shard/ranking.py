@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, compress
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -75,4 +75,17 @@ def merge(query: Query, shortlists: Sequence[Shortlist]) -> Ranking:
         list(best.values())[: query.top],
         sum(each.searched for each in shortlists),
         sum(each.held for each in shortlists),
+    )
+
+
+def cut_ties(query: Query, shortlist: Shortlist) -> Shortlist:
+    """Keep a shard's answer small, even if one photo was enrolled for thousands of records."""
+    if len(shortlist.dots) <= 2 * query.top:
+        return shortlist
+    listed = {hit.key for hit in merge(query, [shortlist]).hits}
+    kept = [row[-KEY_BYTES:] in listed for row in shortlist.row_keys]
+    return shortlist._replace(
+        dots=list(compress(shortlist.dots, kept)),
+        row_keys=list(compress(shortlist.row_keys, kept)),
+        values=list(compress(shortlist.values, kept)),
     )

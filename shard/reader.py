@@ -1,4 +1,4 @@
-"""Reading a store, within one LMDB transaction."""
+"""Reading a store, within one transaction on each of its files."""
 
 import itertools
 import struct
@@ -21,24 +21,43 @@ CELL = struct.Struct(">I")
 
 
 class Place(NamedTuple):
-    """Where a record's values are: `row` is its key in the rows table."""
+    """Where a record's values are: `row` is its key in the rows table.
+
+    `stamp` is the version that wrote its pictures. With it in their keys, new ones can be put on
+    disk beside the old before the record refers to them.
+    """
 
     row: bytes
     cell: int
+    stamp: bytes
+
+    @property
+    def photo(self) -> bytes:
+        return self.row[BUCKET.size :] + self.stamp + b"photo"
+
+    @property
+    def portrait(self) -> bytes:
+        return self.row[BUCKET.size :] + self.stamp + b"portrait"
 
 
 class Reader:
     """The store as it was at one moment."""
 
-    def __init__(self, tables: Tables, keyring: Keyring, txn: lmdb.Transaction) -> None:
+    def __init__(
+        self, tables: Tables, keyring: Keyring, txn: lmdb.Transaction, pictures: lmdb.Transaction
+    ) -> None:
         self._tables, self._keyring, self._spec = tables, keyring, tables.spec
-        self.txn = txn
+        self.txn, self.pictures = txn, pictures
 
     def __enter__(self) -> "Reader":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.txn.abort()
+        self.pictures.abort()
 
     @property
     def highest_version(self) -> int:
@@ -47,12 +66,12 @@ class Reader:
     def state(self, key: bytes) -> tuple[int, Place | None]:
         """A key's version, 0 if it was never written, and its place unless it was removed."""
         value = bytes(self.txn.get(key, bytes(VERSION.size), db=self._tables.versions))
-        version, bucket, cell = int.from_bytes(value[:8]), value[8:10], value[10:]
-        return version, Place(bucket + key, int.from_bytes(cell)) if cell else None
+        version, bucket, cell = int.from_bytes(value[:8]), value[8:10], value[10:14]
+        return version, Place(bucket + key, int.from_bytes(cell), value[14:]) if cell else None
 
     def value(self, row: bytes) -> bytes:
         """What `rows.encode` gave for a key of the rows table."""
-        return self._open_row(row, self._get(self._tables.rows, row))
+        return self._open_row(row, self._row(row))
 
     def record(self, row: bytes) -> tuple[Record, bytes]:
         """The record under a key of the rows table, and its template."""
@@ -61,18 +80,15 @@ class Reader:
 
     def portrait(self, key: bytes) -> bytes:
         """Empty if the key is not held."""
-        if not (place := self.state(key)[1]):
-            return b""
-        sealed = self._get(self._tables.portraits, key)
-        return self._keyring.seal(place.cell).open(b"portrait" + key, sealed)
+        place = self.state(key)[1]
+        return self._picture(place, place.portrait) if place else b""
 
     def entry(self, key: bytes) -> Entry:
         version, place = self.state(key)
         if not place:
             return Entry(key, version, None)
-        sealed = self._get(self._tables.photos, key)
-        photo = self._keyring.seal(place.cell).open(b"photo" + key, sealed)
-        return Entry(key, version, Content(*self.record(place.row), photo, self.portrait(key)))
+        pictures = (self._picture(place, name) for name in (place.photo, place.portrait))
+        return Entry(key, version, Content(*self.record(place.row), *pictures))
 
     def other_bookings(self, listed: Mapping[bytes, bytes]) -> dict[bytes, dict[str, str]]:
         """Given the key of one booking for each person's key, their other records as text."""
@@ -92,7 +108,7 @@ class Reader:
 
     def scan_row(self, row: bytes, value: bytes | None = None) -> bytes:
         """The bytes of one `rows.scan_row`."""
-        value = value or self._get(self._tables.rows, row)
+        value = value or self._row(row)
         return (
             row + value[: CELL.size] + self._open_row(row, value)[: rows.HEADER.size + self._size]
         )
@@ -108,10 +124,11 @@ class Reader:
     def _open_row(self, row: bytes, value: bytes) -> bytes:
         return self._keyring.seal(int.from_bytes(value[: CELL.size])).open(row, value[CELL.size :])
 
-    def _get(self, table: "lmdb._Database", key: bytes) -> bytes:
-        if (value := self.txn.get(key, db=table)) is None:
-            raise StoreLost("part of a stored record is missing; run `sketchid check`")
-        return bytes(value)
+    def _row(self, row: bytes) -> bytes:
+        return _present(self.txn.get(row, db=self._tables.rows))
+
+    def _picture(self, place: Place, name: bytes) -> bytes:
+        return self._keyring.seal(place.cell).open(name, _present(self.pictures.get(name)))
 
     def _between(
         self, table: "lmdb._Database", start: bytes, stop: bytes
@@ -120,3 +137,9 @@ class Reader:
         if cursor.set_range(start):
             items = cast(Iterator[tuple[bytes, bytes]], cursor.iternext())
             yield from itertools.takewhile(lambda item: item[0] < stop, items)
+
+
+def _present(value: bytes | memoryview | None) -> bytes:
+    if value is None:
+        raise StoreLost("part of a stored record is missing; run `sketchid check`")
+    return bytes(value)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sketchid.shard.entries import Change, Entry
 from sketchid.shard.errors import StoreError, StoreLost
 from sketchid.shard.index import Index
-from sketchid.shard.ranking import Query, Shortlist
+from sketchid.shard.ranking import Query, Shortlist, cut_ties
 from sketchid.shard.store import Store
 
 LOAD_BATCH = 8192
@@ -27,8 +27,8 @@ class Shard:
         self._check_model(model_id)
         applied = self.store.write(entries)
         for each in applied:
-            if each.dropped is not None:
-                self.index.remove(each.dropped)
+            if each.dropped:
+                self.index.remove(each.dropped.cell)
             if each.added:
                 self.index.add(each.added)
         return [each.change for each in applied]
@@ -41,10 +41,11 @@ class Shard:
                 raise StoreError("the probe is not of the size that the store's model gives")
         shortlists = []
         with self.store.read() as reader:
-            for found in self.index.search(queries):
+            for query, found in zip(queries, self.index.search(queries), strict=True):
                 dots, rows = found.dots.tolist(), found.row_keys.tolist()
                 values = list(map(reader.value, rows))
-                shortlists.append(Shortlist(dots, rows, values, found.searched, self.index.count))
+                shortlist = Shortlist(dots, rows, values, found.searched, self.index.count)
+                shortlists.append(cut_ties(query, shortlist))
         return shortlists
 
     def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes]]:

@@ -3,6 +3,7 @@
 import errno
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from sketchid.shard.errors import DiskFull, StoreError, StoreLost
 from sketchid.shard.keyring import Keyring
 from sketchid.shard.keys import KEY_BYTES, person_key
 from sketchid.shard.reader import BUCKET, CELL, VERSION, Place, Reader
-from sketchid.shard.tables import StoreSpec, Tables
+from sketchid.shard.tables import PICTURES, RECORDS, StoreSpec, Tables
 
 # Room left for removals, for the audit and for reopening, which must work on a full disk.
 RESERVE_BYTES = 64 << 20
@@ -25,10 +26,10 @@ RESERVE_BYTES = 64 << 20
 
 @dataclass(frozen=True)
 class Applied:
-    """What a write did, and what the index must do to follow: drop a cell, then add a scan row."""
+    """What a write did, and what the index must do to follow: drop a place, then add a scan row."""
 
     change: Change
-    dropped: int | None = None
+    dropped: Place | None = None
     added: bytes | None = None
 
 
@@ -47,11 +48,13 @@ class Store:
 
     def check_present(self) -> None:
         """An open store goes on working after its files are deleted, but keeps nothing."""
-        if not all((self.folder / name).exists() for name in ("data.mdb", "keyring")):
+        if not all((self.folder / name).exists() for name in (RECORDS, PICTURES, "keyring")):
             raise StoreLost(f"the store {self.folder} was deleted while it was open")
 
     def read(self) -> Reader:
-        return Reader(self.tables, self.keyring, self.tables.env.begin())
+        return Reader(
+            self.tables, self.keyring, self.tables.env.begin(), self.tables.pictures.begin()
+        )
 
     def __len__(self) -> int:
         with self.read() as reader:
@@ -67,19 +70,31 @@ class Store:
         if contents and shutil.disk_usage(self.folder).free < needed:
             raise full
         try:
-            with self.tables.env.begin(write=True) as txn:
-                reader = Reader(self.tables, self.keyring, txn)
+            # The pictures and the new keys are on disk before the records that refer to them.
+            with (
+                self.tables.env.begin(write=True) as txn,
+                self.tables.pictures.begin(write=True) as pictures,
+            ):
+                reader = Reader(self.tables, self.keyring, txn, pictures)
                 applied = [self._apply(reader, entry) for entry in entries]
                 highest = max([reader.highest_version, *(entry.version for entry in entries)])
                 txn.put(b"highest", VERSION.pack(highest), db=self.tables.meta)
-                self.keyring.sync()  # before the commit that refers to the new keys
+                self.keyring.sync()
         except (lmdb.DiskError, lmdb.MapFullError):
             raise full from None
         except OSError as error:
             raise (full if error.errno == errno.ENOSPC else error) from None
         removed = (each.dropped for each in applied if each.change is Change.REMOVED)
-        self.keyring.erase([cell for cell in removed if cell is not None])
+        self.keyring.erase([place.cell for place in removed if place])
+        self._discard([each.dropped for each in applied if each.dropped])
         return applied
+
+    def _discard(self, places: list[Place]) -> None:
+        """Free the room of old pictures. Any that a crash leaves are erased with their cell."""
+        with suppress(lmdb.DiskError), self.tables.pictures.begin(write=True) as pictures:
+            for place in places:
+                pictures.delete(place.photo)
+                pictures.delete(place.portrait)
 
     def _apply(self, reader: Reader, entry: Entry) -> Applied:
         version, old = reader.state(entry.key)
@@ -95,34 +110,32 @@ class Store:
         except StoreLost:
             held = None  # writing a damaged record again mends it
         if old:
-            self._delete(reader.txn, entry.key, old, held)
-        dropped = old.cell if old else None
+            self._delete(reader.txn, old, held)
         if not entry.content:
             self._set_state(reader.txn, entry, None)
-            return Applied(Change.REMOVED, dropped)
+            return Applied(Change.REMOVED, old)
         # A record keeps its cell for life, so that erasing it erases its earlier versions too.
         cell = old.cell if old else self.keyring.allocate()
-        place = Place(BUCKET.pack(bucket_of(entry.content.record)) + entry.key, cell)
-        self._insert(reader.txn, entry.key, place, entry.content)
+        row = BUCKET.pack(bucket_of(entry.content.record)) + entry.key
+        place = Place(row, cell, VERSION.pack(entry.version))
+        self._insert(reader, entry.key, place, entry.content)
         self._set_state(reader.txn, entry, place)
-        return Applied(Change.UPDATED if old else Change.ADDED, dropped, reader.scan_row(place.row))
+        return Applied(Change.UPDATED if old else Change.ADDED, old, reader.scan_row(place.row))
 
     def _set_state(self, txn: lmdb.Transaction, entry: Entry, place: Place | None) -> None:
-        where = place.row[: BUCKET.size] + CELL.pack(place.cell) if place else b""
+        where = place.row[: BUCKET.size] + CELL.pack(place.cell) + place.stamp if place else b""
         txn.put(entry.key, VERSION.pack(entry.version) + where, db=self.tables.versions)
 
-    def _insert(self, txn: lmdb.Transaction, key: bytes, place: Place, content: Content) -> None:
+    def _insert(self, reader: Reader, key: bytes, place: Place, content: Content) -> None:
         seal, person = self.keyring.seal(place.cell), self._person(content.record)
         value = seal.close(place.row, rows.encode(content.record, person or key, content.template))
-        txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
-        txn.put(key, seal.close(b"photo" + key, content.photo), db=self.tables.photos)
-        txn.put(key, seal.close(b"portrait" + key, content.portrait), db=self.tables.portraits)
+        reader.txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
         if person:
-            txn.put(person + place.row, b"", db=self.tables.people)
+            reader.txn.put(person + place.row, b"", db=self.tables.people)
+        for name, picture in (place.photo, content.photo), (place.portrait, content.portrait):
+            reader.pictures.put(name, seal.close(name, picture))
 
-    def _delete(
-        self, txn: lmdb.Transaction, key: bytes, place: Place, held: Content | None
-    ) -> None:
+    def _delete(self, txn: lmdb.Transaction, place: Place, held: Content | None) -> None:
         people = self.tables.people
         if held:
             txn.delete(self._person(held.record) + place.row, db=people)
@@ -130,8 +143,6 @@ class Store:
             for link in [link for link, _ in txn.cursor(people) if link[KEY_BYTES:] == place.row]:
                 txn.delete(link, db=people)
         txn.delete(place.row, db=self.tables.rows)
-        txn.delete(key, db=self.tables.photos)
-        txn.delete(key, db=self.tables.portraits)
 
     def _person(self, record: Record) -> bytes:
         return person_key(self.spec.secret, record.person_id) if record.person_id else b""

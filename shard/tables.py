@@ -1,4 +1,4 @@
-"""Open a store's LMDB environment: for one process, for one model, in a known format."""
+"""Open a store's LMDB environments: for one process, for one model, in a known format."""
 
 import json
 from contextlib import ExitStack
@@ -13,6 +13,8 @@ from sketchid.shard.errors import StoreError, StoreLost
 FORMAT = 1
 # Address space only. The map is never resized, since that would invalidate open snapshots.
 MAP_BYTES = 1 << 42
+# Pictures have a file of their own, or a restart would have to pick the rows out from among them.
+RECORDS, PICTURES = "data.mdb", "pictures.mdb"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,9 @@ class Tables:
     """docs/formats.md gives each table's keys and values."""
 
     def __init__(self, folder: Path, spec: StoreSpec, create: bool, wait: float) -> None:
-        if not create and not (folder / "data.mdb").exists():
+        present = [(folder / name).exists() for name in (PICTURES, RECORDS)]
+        # They are made in that order, so records without pictures were never a new store.
+        if not all(present) and (not create or present[1]):
             raise StoreLost(f"the store {folder} is missing")
         self.spec = spec
         folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -37,11 +41,11 @@ class Tables:
         with ExitStack() as opened:
             opened.enter_context(claim(folder, taken, wait))
             try:
-                self.env = lmdb.open(str(folder), map_size=MAP_BYTES, max_dbs=8, mode=0o600)
-                opened.callback(self.env.close)
-                self.meta, self.versions, self.rows, self.people, self.photos, self.portraits = (
-                    self.env.open_db(name)
-                    for name in (b"meta", b"versions", b"rows", b"people", b"photos", b"portraits")
+                self.pictures, self.env = (
+                    opened.enter_context(_open(folder / name)) for name in (PICTURES, RECORDS)
+                )
+                self.meta, self.versions, self.rows, self.people = map(
+                    self.env.open_db, (b"meta", b"versions", b"rows", b"people")
                 )
             except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError) as error:
                 raise StoreLost(f"the store {folder} is damaged ({error})") from None
@@ -65,3 +69,7 @@ class Tables:
                     f"the store {folder} has {key} {found[key]}, not {value};"
                     " use the model and the release that wrote it"
                 )
+
+
+def _open(path: Path) -> lmdb.Environment:
+    return lmdb.open(str(path), map_size=MAP_BYTES, subdir=False, max_dbs=8, mode=0o600)

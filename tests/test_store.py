@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 
+import lmdb
 import pytest
 from stores import SPEC, entry, found, open_shard
 
@@ -11,7 +13,7 @@ from sketchid.records.filters import Filter
 from sketchid.records.record import Record
 from sketchid.shard import tables
 from sketchid.shard.entries import Change
-from sketchid.shard.errors import StoreError, StoreLost
+from sketchid.shard.errors import DiskFull, StoreError, StoreLost
 from sketchid.shard.keys import person_key
 from sketchid.shard.ranking import Query
 
@@ -109,9 +111,8 @@ def test_files_are_private_and_hold_nothing_readable(shard):
             b"1980",
             b"TEMPLATE",
             b"PHOTO",
-            b"portrait\0",
         ):
-            assert secret not in path.read_bytes().replace(b"portraits", b"")
+            assert secret not in path.read_bytes()
 
 
 def test_a_removed_record_cannot_be_read_from_leftover_pages(shard):
@@ -134,12 +135,52 @@ def test_an_erasure_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monk
     assert not any((tmp_path / "keyring").read_bytes())
 
 
+def test_a_write_that_stops_between_its_two_files_changes_nothing(shard, monkeypatch):
+    write(shard, entry(ANA, 1, photo=b"old"))
+    records = shard.store.tables.env
+
+    class Doomed:
+        @contextmanager
+        def begin(self, write):
+            with records.begin(write=write) as txn:
+                yield txn
+                raise lmdb.DiskError
+
+    with monkeypatch.context() as patch, pytest.raises(DiskFull):
+        patch.setattr(shard.store.tables, "env", Doomed())
+        write(shard, entry(ANA, 2, photo=b"new"), entry(ANA, 3, photo=b"newer"))
+    assert shard.store.tables.pictures.stat()["entries"] == 6
+    with shard.store.read() as reader:
+        assert reader.entry(entry(ANA, 1).key) == entry(ANA, 1, photo=b"old")
+
+
+def test_replaced_and_removed_pictures_give_their_room_back(shard):
+    write(shard, entry(ANA, 1), entry(ANA, 2, photo=b"new"), entry(ANA, 3, photo=b"new"))
+    assert shard.store.tables.pictures.stat()["entries"] == 2
+    write(shard, entry(ANA, 4, None))
+    assert shard.store.tables.pictures.stat()["entries"] == 0
+
+
+@pytest.mark.parametrize("create", [False, True])
+def test_a_store_without_its_pictures_is_lost(tmp_path, create):
+    open_shard(tmp_path).store.close()
+    (tmp_path / "pictures.mdb").unlink()
+    with pytest.raises(StoreLost, match="missing"):
+        open_shard(tmp_path, create)
+
+
+def test_a_shard_answers_with_few_records_however_many_tie(shard):
+    write(shard, *(entry(Record("county", f"{number:03}"), 1) for number in range(300)))
+    assert len(shard.search([Query(SPEC.model_id, bytes(32), 2)])[0].values) == 2
+    assert [record.record_id for record in found(shard, top=2)] == ["000", "001"]
+
+
 def test_verify_finds_damage_on_disk_and_in_memory_and_a_write_mends_it(shard):
     ana, other = entry(ANA, 1), entry(Record("county", "other"), 2)
     write(shard, ana, other)
     assert shard.verify([ana.key, other.key]) == ([], [])
-    with shard.store.tables.env.begin(write=True) as txn:
-        txn.put(ana.key, b"x" * 40, db=shard.store.tables.photos)
+    with shard.store.read() as reader, shard.store.tables.pictures.begin(write=True) as txn:
+        txn.put(reader.state(ana.key)[1].photo, b"x" * 40)
     shard.index._codes[:2] = 1
     assert shard.verify([ana.key, other.key]) == ([ana.key], [other.key])
     write(shard, entry(ANA, 3))
