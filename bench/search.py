@@ -7,6 +7,8 @@ import argparse
 import json
 import os
 import tempfile
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,8 +25,10 @@ from sketchid.face.arrays import Array
 from sketchid.face.extract import Extractor
 from sketchid.face.synthetic.people import draw_person
 from sketchid.face.template import unpack
+from sketchid.shard.index import Index
 from sketchid.shard.kernels import KERNEL
 from sketchid.shard.shard import Shard
+from sketchid.shard.store import Store
 
 TOP = 200
 PROBES = 32
@@ -39,12 +43,16 @@ def brute_force(templates: Array, probes: Array) -> tuple[Array, Array]:
     return rows, np.take_along_axis(dots, rows, axis=1).astype(int)
 
 
-def start_from_disk(server: Served) -> float:
-    """Seconds until it is ready, with none of its stores in the page cache."""
+def forget_stores(server: Served) -> None:
+    """Take its stores out of the page cache."""
     for path in server.folder.glob("shards/*/*"):
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    return start(server)
+
+
+def load_index(open_store: Callable[[], Store]) -> Index:
+    with closing(open_store()) as store:
+        return Shard(store).index
 
 
 def start(server: Served) -> float:
@@ -69,13 +77,12 @@ def measure(folder: Path, size: int, model: Path) -> dict[str, Any]:
         for probe, best, scores in zip(probes, rows, dots, strict=True)
     ]
     server = Served.init(folder / "state", model)
-    stores = [open_store() for open_store in crowd.fill(Deployment(server.folder), templates)]
+    indexes = list(map(load_index, crowd.fill(Deployment(server.folder), templates)))
+    forget_stores(server)  # which also leaves the memory to Faiss
     report = {"size": size, "cores": psutil.cpu_count(), "kernel": KERNEL}
     report |= {"faiss": faiss.__version__}
-    report |= scans.measure([Shard(store).index for store in stores], templates, vectors, dots)
-    del templates
-    for store in stores:
-        store.close()
+    report |= scans.measure(indexes, templates, vectors, dots)
+    del indexes, templates
     search = partial(server.client.search, case="1", offense="Benchmark", top=TOP)
     wrong = []
 
@@ -87,7 +94,7 @@ def measure(folder: Path, size: int, model: Path) -> dict[str, Any]:
     (sketch := folder / "sketch.jpg").write_bytes(sketches[0])
     command = "search", sketch, "--case", 1, "--offense", "x", "--top", TOP, "--json"
     try:
-        report["ready_seconds"] = {"from_disk": start_from_disk(server), "cached": start(server)}
+        report["ready_seconds"] = {"from_disk": start(server), "cached": start(server)}
         report |= timing.race({"whole_search_ms": checked}, sketches * 5)
         report |= timing.race({"command_line_ms": lambda _: server.run(*command)}, range(7))
         report["clients"] = load.concurrent(checked, sketches)

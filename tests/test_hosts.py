@@ -26,6 +26,7 @@ from sketchid.client import Record, Unavailable
 from sketchid.coordinator.config import free_port
 from sketchid.coordinator.deployment import Deployment
 from sketchid.shard.keys import record_key
+from sketchid.shard.tables import PICTURES, RECORDS
 
 pytestmark = [pytest.mark.long, pytest.mark.skipif(bool(why_not()), reason=why_not())]
 
@@ -69,22 +70,29 @@ def store_of(cluster, copy):
     return cluster.data(copy.node) / "shards" / copy.store
 
 
-def stored(cluster, copy, table, record):
-    """A record's value in one copy's files."""
+def stored(cluster, copy, file, table, record):
+    """A record's first value in one of a copy's files."""
     secret = Deployment(cluster.server.folder).secrets.records
     key = record_key(secret, record.agency, record.record_id)
-    with lmdb.open(str(store_of(cluster, copy)), readonly=True, lock=False, max_dbs=8) as env:
+    path = str(store_of(cluster, copy) / file)
+    with lmdb.open(path, subdir=False, readonly=True, lock=False, max_dbs=8) as env:
         opened = env.open_db(table, create=False)
         with env.begin() as txn:
-            return txn.get(key, db=opened)
+            cursor = txn.cursor(opened)
+            cursor.set_range(key)
+            return cursor.value() if cursor.key().startswith(key) else None
 
 
 def version(cluster, copy, record):
-    return stored(cluster, copy, b"versions", record)[:8]
+    return stored(cluster, copy, RECORDS, b"versions", record)[:8]
+
+
+def photo(cluster, copy, record):
+    return stored(cluster, copy, PICTURES, None, record)
 
 
 def held_by(cluster, copy, gallery):
-    return [record for record in gallery if stored(cluster, copy, b"photos", record)]
+    return [record for record in gallery if photo(cluster, copy, record)]
 
 
 def test_one_enrollment_extracts_on_several_nodes(cluster, cast, gallery):
@@ -184,7 +192,7 @@ def test_a_replica_that_was_away_never_serves_what_was_deleted_or_corrected(clus
     assert "start node c" in str(cluster.client.status().problems)
     cluster.start(cluster.nodes["c"])
     cluster.await_healthy()
-    assert stored(cluster, away, b"photos", deleted) is None
+    assert photo(cluster, away, deleted) is None
     psutil.Process(
         next(c.pid for c in cluster.client.status().copies if c.store == twin.store)
     ).kill()
@@ -233,9 +241,9 @@ def test_a_disk_put_back_from_an_old_image_is_rebuilt(cluster, cast, gallery, tm
 
 def test_check_repairs_a_damaged_photo_from_the_twin(cluster, gallery):
     copy = cluster.client.status().copies[0]
-    photo = stored(cluster, copy, b"photos", held_by(cluster, copy, gallery)[0])
-    with (store_of(cluster, copy) / "data.mdb").open("r+b") as file:
-        file.seek(file.read().index(photo) + 100)
+    sealed = photo(cluster, copy, held_by(cluster, copy, gallery)[0])
+    with (store_of(cluster, copy) / PICTURES).open("r+b") as file:
+        file.seek(file.read().index(sealed) + 100)
         file.write(b"rot")
     assert (
         f"repaired: shard 0 on node {copy.node}: a record was damaged"
