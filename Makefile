@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 FOLDERS := proto records face shard cluster coordinator client console
 # mypy and protoc need the folders under the name that they are imported by.
@@ -12,7 +12,7 @@ demo: .venv/.installed- shard/scan.py
 test: .venv/.installed-test shard/scan.py
 	$(BIN)/pytest
 
-test-long: .venv/.installed-test shard/scan.py
+test-long: .venv/.installed-test .venv/.installed-bench shard/scan.py
 	$(BIN)/pytest -m long
 
 lint: .venv/.installed-lint $(LINKS)

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t sketchid .
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir /source \
     && useradd --uid 1000 --create-home sketchid \
