@@ -1,65 +1,87 @@
-"""Hit rates of real sketches, through the commands that users run.
+"""Hit rates of real sketches and photos, through the commands that users run.
 
 FACES holds train.csv (photo,sketch), mates.csv and distractors.csv (record_id,image), and a CSV
-(image,record_id) for each set of probes.
+(image,record_id) for each set of probes: sketches, distorted and photos.
 """
 
 import argparse
-import csv
 import json
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lab.commands import Served, sketchid
+from lab import dlib_onnx, timing
+from lab.commands import SKETCHID, Served, sketchid
+from sketchid.records.faces import read_gallery, read_probes, read_training_set
 
 GALLERIES = ("mates.csv", "distractors.csv")
 RANKS = (1, 10, 50)
+ALL_PROBES = ("sketches", "distorted", "photos")
 
 
-def rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
+class Setup(NamedTuple):
+    """`photos` is how many of the distractors to train on, in place of the pairs."""
+
+    probes: tuple[str, ...]
+    photos: int = 0
+    recipe: str = "default"
+    embedding: bool = False
 
 
-def measure(
-    faces: Path, training: str, folder: Path, probes: Sequence[str] = ("sketches",)
-) -> dict[str, Any]:
-    """`training` is "pairs", or "photos" for the same people without their sketches."""
-    source, model = faces / "train.csv", folder / "trained.model"
-    if training == "photos":
-        photos = "".join(f"{faces / row['photo']}\n" for row in rows(source))
-        (source := folder / "photos.csv").write_text(f"photo\n{photos}")
-    start = time.perf_counter()
-    sketchid("train", source, "--out", model)
-    report: dict[str, Any] = {"train_seconds": round(time.perf_counter() - start)}
+SETUPS = {
+    "thesis": Setup(ALL_PROBES, recipe="thesis"),
+    "pairs": Setup((*ALL_PROBES, "sketches --both-ways")),
+    "2000-photos": Setup(("sketches", "distorted"), photos=2000),
+    "5000-photos": Setup(("sketches",), photos=5000),
+    "embedding": Setup(("photos",), embedding=True),
+}
+
+
+def train(faces: Path, setup: Setup, model: Path) -> dict[str, float]:
+    source, options = faces / "train.csv", ["--recipe", setup.recipe, "--out", model]
+    if setup.photos:
+        photos = read_training_set(faces / GALLERIES[1])[: setup.photos]
+        source = model.with_name("photos.csv")
+        source.write_text("photo\n" + "".join(f"{photo}\n" for photo, _ in photos))
+    if setup.embedding:
+        (network := model.with_name("dlib.onnx")).write_bytes(dlib_onnx.convert())
+        options += ["--embedding", network]
+    seconds, peak = timing.cost([*SKETCHID, "train", source, *options])
+    return {"train_seconds": round(seconds), "train_gigabytes": round(peak / 1e9, 1)}
+
+
+def measure(faces: Path, setup: Setup, folder: Path, evaluate: bool = False) -> dict[str, Any]:
+    """With `evaluate`, the first set of probes is also put through that command."""
+    model, galleries = folder / "trained.model", [faces / name for name in GALLERIES]
+    report: dict[str, Any] = train(faces, setup, model)
     with Served.init(folder / "state", model) as server:
         start = time.perf_counter()
-        for name in GALLERIES:
-            server.run("enroll", faces / name, "--agency", "test", check=False)
+        for gallery in galleries:
+            server.run("enroll", gallery, "--agency", "test", check=False)
         report["enrolled"] = server.client.status().records
         report["enrolled_per_second"] = round(report["enrolled"] / (time.perf_counter() - start))
-        for name in probes:
-            report[name] = {"search": search(server, faces / f"{name}.csv")}
-    evaluation = sketchid(
-        *("evaluate", "--gallery", *(faces / name for name in GALLERIES)),
-        *("--probes", faces / f"{probes[0]}.csv", "--model", model, "--json"),
-    )
-    report[probes[0]]["evaluate"] = hit_rates(json.loads(evaluation.stdout)["ranks"])
+        for probes in setup.probes:
+            report[probes] = search(server, faces, *probes.split())
+    if evaluate:
+        probes = faces / f"{setup.probes[0]}.csv"
+        done = sketchid(
+            "evaluate", "--gallery", *galleries, "--probes", probes, "--model", model, "--json"
+        )
+        report["evaluate"] = hit_rates(json.loads(done.stdout)["ranks"])
     return report
 
 
-def search(server: Served, probes: Path) -> dict[str, float]:
-    listed = rows(probes)
-    images = [probes.parent / row["image"] for row in listed]
-    done = server.run("search", *images, "--case", 1, "--offense", "Test", "--json", check=False)
+def search(server: Served, faces: Path, name: str, *options: str) -> dict[str, float]:
+    gallery = read_gallery([faces / each for each in GALLERIES], None, "utf-8")
+    probes = read_probes(faces / f"{name}.csv", gallery, "utf-8")
+    options += "--case", "1", "--offense", "Test", "--json"
+    options += "--kind", "photo" if name == "photos" else "sketch"
+    done = server.run("search", *(image for image, _ in probes), *options, check=False)
     ranks = []
-    for row, line in zip(listed, done.stdout.splitlines(), strict=True):
-        candidates = json.loads(line).get("candidates", [])
-        mates = (each["rank"] for each in candidates if each["record_id"] == row["record_id"])
-        ranks.append(next(mates, None))
+    for (_, mate), line in zip(probes, done.stdout.splitlines(), strict=True):
+        listed = {c["record_id"]: c["rank"] for c in json.loads(line).get("candidates", [])}
+        ranks.append(listed.get(gallery[mate].record.record_id))
     return hit_rates(ranks)
 
 
@@ -71,15 +93,13 @@ def hit_rates(ranks: list[int | None]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("faces", type=Path, metavar="FACES")
-    parser.add_argument("--probes", nargs="+", default=["sketches", "distorted", "photos"])
+    parser.add_argument("--only", nargs="+", choices=SETUPS, default=SETUPS)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     report = {}
-    for training in "pairs", "photos":
+    for name in options.only:
         with tempfile.TemporaryDirectory() as folder:
-            report[training] = measure(
-                options.faces.resolve(), training, Path(folder), options.probes
-            )
+            report[name] = measure(options.faces.resolve(), SETUPS[name], Path(folder))
     print(json.dumps(report, indent=None if options.json else 2))
 
 

@@ -50,9 +50,10 @@ def forget_stores(server: Served) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def load_index(open_store: Callable[[], Store]) -> Index:
+def load_index(open_store: Callable[[], Store], extractor: Extractor) -> Index:
     with closing(open_store()) as store:
-        return Shard(store).index
+        models = {extractor.model_id: extractor.model.template_bytes}
+        return Shard(store, models).indexes[extractor.model_id]
 
 
 def start(server: Served) -> float:
@@ -77,7 +78,9 @@ def measure(folder: Path, size: int, model: Path) -> dict[str, Any]:
         for probe, best, scores in zip(probes, rows, dots, strict=True)
     ]
     server = Served.init(folder / "state", model)
-    indexes = list(map(load_index, crowd.fill(Deployment(server.folder), templates)))
+    indexes = [
+        load_index(each, extractor) for each in crowd.fill(Deployment(server.folder), templates)
+    ]
     forget_stores(server)  # which also leaves the memory to Faiss
     report = {"size": size, "cores": psutil.cpu_count(), "kernel": KERNEL}
     report |= {"faiss": faiss.__version__}

@@ -11,7 +11,8 @@ from typing import Any, Self
 from sketchid.client.errors import ClientError, Refused, explained
 from sketchid.client.profile import Profile
 from sketchid.client.results import Outcome, SearchResult, to_result
-from sketchid.client.uploads import Image, Upload, read_image
+from sketchid.client.uploads import Image, Upload, read_file, read_image
+from sketchid.proto import MAX_MODEL_BYTES
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto import sketchid_pb2_grpc as rpc
 from sketchid.records.filters import Filter
@@ -19,6 +20,7 @@ from sketchid.records.record import Record
 
 STATUS_SECONDS = 10
 CALL_SECONDS = 120
+PIECE_BYTES = 4 << 20
 
 
 class Client:
@@ -50,10 +52,15 @@ class Client:
         offense: str,
         top: int = 50,
         filter: Filter | None = None,
+        kind: str = "sketch",
+        both_ways: bool = False,
         allow_partial: bool = False,
         portraits: int = 0,
     ) -> SearchResult:
-        """Rank the gallery's people. `portraits` is how many of them come with a picture."""
+        """Rank the gallery's people. `portraits` is how many of them come with a picture.
+
+        `kind` is "sketch" or "photo". With `both_ways`, the mirror image is searched too.
+        """
         if top < 1:
             raise Refused("ask for at least one candidate")
         request = pb.SearchRequest(
@@ -64,6 +71,8 @@ class Client:
             filter=pb.Filter(**(filter or Filter()).as_text()),
             allow_partial=allow_partial,
             portraits=portraits,
+            kind=kind,
+            both_ways=both_ways,
         )
         with explained(self.address):
             [response] = self._examination.Search(iter([request]), timeout=CALL_SECONDS)
@@ -98,6 +107,33 @@ class Client:
             return self._operations.Drain(
                 pb.DrainRequest(node=node, undo=undo), timeout=CALL_SECONDS
             )
+
+    def retrain(
+        self, model: Path | str | None = None, advance: Callable[[int], None] = lambda _: None
+    ) -> str:
+        """Begin the change to a model file, or to one trained on the gallery, and return its id.
+
+        It is done when that is `status().model_id`. `advance` is told how many more photos
+        training has read.
+        """
+        requests = [pb.RetrainRequest(gallery=pb.RetrainRequest.Nothing())]
+        if model is not None:
+            data = read_file(model, "model", MAX_MODEL_BYTES, "use a smaller embedding")
+            pieces = range(0, len(data) + 1, PIECE_BYTES)
+            requests = [pb.RetrainRequest(model=data[at : at + PIECE_BYTES]) for at in pieces]
+        last = pb.RetrainResponse()
+        with self._stream(self._operations.Retrain(iter(requests))) as responses:
+            for response in responses:
+                advance(max(response.sampled - last.sampled, 0))
+                last = response
+        return last.model_id
+
+    def cancel_retrain(self) -> str:
+        """Stay with the model that searches use, and return its id."""
+        request = pb.RetrainRequest(cancel=pb.RetrainRequest.Nothing())
+        with explained(self.address):
+            [response] = self._operations.Retrain(iter([request]))
+        return response.model_id
 
     def check(self) -> Iterator[pb.CheckResponse]:
         with self._stream(self._operations.Check(pb.CheckRequest())) as responses:

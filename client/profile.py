@@ -22,7 +22,7 @@ class Profile:
     key: str = field(repr=False)
 
     @classmethod
-    def load(cls, path: Path | str | None = None) -> "Profile":
+    def load(cls, path: Path | str | None = None) -> Profile:
         if not (path := path or os.environ.get(VARIABLE)):
             raise ClientError(f"no profile is named; give --profile FILE or set {VARIABLE}")
         remedy = "use the admin.profile that `sketchid init` wrote"
@@ -33,7 +33,7 @@ class Profile:
             return cls(saved["address"], saved["ca"], saved["certificate"], saved["key"])
         except OSError as error:
             raise ClientError(f"cannot read {path} ({error.strerror}); {remedy}") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise ClientError(f"{path} is not a profile; {remedy}") from None
 
     def channel(self) -> grpc.Channel:

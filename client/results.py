@@ -35,7 +35,10 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A lead for a trained examiner, never an identification. `portrait` is a JPEG, or empty."""
+    """A lead for a trained examiner, never an identification. `portrait` is a JPEG, or empty.
+
+    `mirrored` says that the scores are those of the probe's mirror image.
+    """
 
     rank: int
     record: Record
@@ -43,6 +46,7 @@ class Candidate:
     matchers: dict[str, float]
     other_bookings: list[Record]
     portrait: bytes = field(repr=False)
+    mirrored: bool
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
             dict(zip(names, map(each.matchers.__getitem__, names), strict=True)),
             list(map(_record, each.other_bookings[:])),
             each.portrait,
+            each.mirrored,
         )
         for each in message.candidates
     ]

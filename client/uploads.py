@@ -17,20 +17,24 @@ BATCH_BYTES = 4 << 20
 
 
 def read_image(image: Image) -> bytes:
-    """An image file's contents, given those or its path."""
-    if not isinstance(image, bytes):
+    return read_file(image, "image", MAX_IMAGE_BYTES, "save it as JPEG")
+
+
+def read_file(file: Image, noun: str, limit: int, remedy: str) -> bytes:
+    """A file's contents, given those or its path. `remedy` is for one that is too large."""
+    if not isinstance(file, bytes):
         try:
-            with Path(image).open("rb") as file:
+            with Path(file).open("rb") as opened:
                 # A size is needed: `read` would set aside the whole limit for every photo.
-                size = os.fstat(file.fileno()).st_size or MAX_IMAGE_BYTES
-                image = file.read(min(size, MAX_IMAGE_BYTES) + 1)
+                size = os.fstat(opened.fileno()).st_size or limit
+                file = opened.read(min(size, limit) + 1)
         except OSError as error:
-            raise Refused(f"cannot read the image ({error.strerror}); check its path") from None
+            raise Refused(f"cannot read the {noun} ({error.strerror}); check its path") from None
         except ValueError:
-            raise Refused("the image's path holds a null character; correct it") from None
-    if len(image) > MAX_IMAGE_BYTES:
-        raise Refused(f"the image is over {MAX_IMAGE_BYTES >> 20} MiB; save it as JPEG")
-    return image
+            raise Refused(f"the {noun}'s path holds a null character; correct it") from None
+    if len(file) > limit:
+        raise Refused(f"the {noun} is over {limit >> 20} MiB; {remedy}")
+    return file
 
 
 class Upload:

@@ -1,9 +1,10 @@
 """Bring a copy level with the serving ones: after an absence, on a new disk or for a new shard."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sketchid.cluster.errors import Unavailable, Unreachable
-from sketchid.cluster.replica import Replica
+from sketchid.cluster.replica import Replica, State
 from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.cluster.writes import replicate
 from sketchid.shard.entries import Entry
@@ -14,7 +15,7 @@ PAGE_KEYS = 20_000
 FETCH_KEYS = 1000
 
 
-def catch_up(replicas: ReplicaSet, model_id: str, joiner: Replica) -> None:
+def catch_up(replicas: ReplicaSet, joiner: Replica) -> None:
     """The joiner must already be getting every new write. For each key the higher version wins.
 
     What the joiner alone has is a write that was never acknowledged. It goes to every copy, so
@@ -30,9 +31,29 @@ def catch_up(replicas: ReplicaSet, model_id: str, joiner: Replica) -> None:
         for keys, theirs in version_pages(source, shared):
             ours = joiner.ask("versions", keys, None)
             for entries in fetch(source, _newer(theirs, ours)):
-                joiner.note(joiner.ask("write", model_id, entries)[1])
+                joiner.note(joiner.ask("write", entries)[1])
             for entries in fetch(joiner, _newer(ours, theirs)):
-                replicate(replicas, model_id, entries)
+                _spread(replicas, source, entries)
+
+
+def _spread(replicas: ReplicaSet, source: Replica, entries: list[Entry]) -> None:
+    """A write from before a change of model could not be searched, so it is undone instead."""
+    with replicas.writing:
+        usable = []
+        for entry in entries:
+            if not entry.content or replicas.placement.model in entry.content.templates:
+                usable.append(entry)
+            else:
+                rewrite(replicas, source, entry.key)
+        replicate(replicas, usable)
+
+
+def rewrite(replicas: ReplicaSet, source: Replica, key: bytes) -> None:
+    """Write a serving copy's entry to all, under a version that outranks any. Hold `writing`."""
+    if source.state is not State.SERVING:
+        raise Unavailable("the copy that it was read from has stopped serving")
+    [[entry]] = fetch(source, [key])
+    replicate(replicas, [replace(entry, version=replicas.next_version())])
 
 
 def version_pages(

@@ -1,13 +1,12 @@
 """Read every record of every serving copy, compare twins and indexes, and repair what differs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from sketchid.cluster.catch_up import fetch, version_pages
+from sketchid.cluster.catch_up import rewrite, version_pages
 from sketchid.cluster.errors import Unreachable
 from sketchid.cluster.replica import Replica, State
 from sketchid.cluster.replica_set import ReplicaSet
-from sketchid.cluster.writes import replicate
 from sketchid.shard.keys import KeyRange
 
 PAGE_KEYS = 256
@@ -21,7 +20,7 @@ class Finding:
     repaired: bool
 
 
-def check(replicas: ReplicaSet, model_id: str) -> Iterator[int | Finding]:
+def check(replicas: ReplicaSet) -> Iterator[int | Finding]:
     """Yield each finding, and now and then how many more keys have been checked."""
     for replica in replicas.all:
         if replica.state is not State.SERVING:
@@ -30,7 +29,7 @@ def check(replicas: ReplicaSet, model_id: str) -> Iterator[int | Finding]:
         stale: set[Replica] = set()
         for keys, _ in version_pages(twins[0], twins[0].copy.keys, PAGE_KEYS):
             with replicas.writing:  # twins are identical only between writes
-                page = list(_check_page(replicas, model_id, twins, keys, stale))
+                page = list(_check_page(replicas, twins, keys, stale))
             yield from page
         for replica in stale:
             replicas.fail(replica, replica.remote, "its index is being loaded again")
@@ -38,7 +37,7 @@ def check(replicas: ReplicaSet, model_id: str) -> Iterator[int | Finding]:
 
 
 def _check_page(
-    replicas: ReplicaSet, model_id: str, twins: list[Replica], keys: KeyRange, stale: set[Replica]
+    replicas: ReplicaSet, twins: list[Replica], keys: KeyRange, stale: set[Replica]
 ) -> Iterator[int | Finding]:
     """Adds to `stale` the replicas whose memory differs from their disk."""
     if any(twin.state is not State.SERVING for twin in twins):
@@ -46,7 +45,7 @@ def _check_page(
     versions = {twin: twin.ask("versions", keys, None) for twin in twins}
     intact: dict[Replica, dict[bytes, int]] = {}
     for twin, held in versions.items():
-        damaged, misindexed, surplus = twin.ask("verify", list(held))
+        damaged, misindexed, surplus = twin.ask("verify", replicas.placement.model, list(held))
         intact[twin] = {key: version for key, version in held.items() if key not in damaged}
         if misindexed or surplus:
             stale.add(twin)
@@ -56,18 +55,12 @@ def _check_page(
         good = [twin for twin in twins if intact[twin].get(key) == newest]
         if len(good) < len(twins):
             if good:
-                _rewrite(replicas, model_id, good[0], key)
+                rewrite(replicas, good[0], key)
             for twin in (twin for twin in twins if twin not in good):
                 fault = "damaged" if versions[twin].get(key) == newest else "missing or out of date"
                 remedy = "" if good else "; enroll the agencies' exports again, or restore"
                 yield _finding(twin, f"a record was {fault}{remedy}", bool(good))
     yield len(every_key)
-
-
-def _rewrite(replicas: ReplicaSet, model_id: str, source: Replica, key: bytes) -> None:
-    """Write a good copy's entry to all again, under a version that outranks the damaged one."""
-    [[entry]] = fetch(source, [key])
-    replicate(replicas, model_id, [replace(entry, version=replicas.next_version())])
 
 
 def _finding(replica: Replica, problem: str, repaired: bool) -> Finding:

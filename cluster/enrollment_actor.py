@@ -12,7 +12,7 @@ NICENESS = 10  # searches go first
 
 @dataclass(frozen=True)
 class Extracted:
-    template: bytes
+    templates: dict[str, bytes]
     portrait: bytes
     warnings: list[str]
 
@@ -20,25 +20,32 @@ class Extracted:
 class EnrollmentActor:
     def __init__(self) -> None:
         os.nice(NICENESS)
-        self._extractor: Extractor | None = None
+        self._extractors: dict[str, Extractor] = {}
 
     def load(self, model_file: bytes) -> None:
         """Not the constructor's job, since Ray's head keeps a copy of a constructor's arguments."""
-        self._extractor = Extractor(model_file)
-        self._extractor.warm_up()
+        extractor = Extractor(model_file)
+        extractor.warm_up()
+        self._extractors[extractor.model_id] = extractor
 
-    def is_loaded(self) -> bool:
-        """False again after Ray has restarted the actor."""
-        return self._extractor is not None
+    def keep_models(self, models: set[str]) -> set[str]:
+        """Unload all others, and return those that are left: none, after Ray has restarted it."""
+        self._extractors = {
+            model: self._extractors[model] for model in models & {*self._extractors}
+        }
+        return set(self._extractors)
 
-    def extract(self, photos: Sequence[bytes]) -> list[Extracted | ImageError]:
-        assert self._extractor
-        return [_extract(self._extractor, photo) for photo in photos]
+    def extract(self, photos: Sequence[bytes], models: list[str]) -> list[Extracted | ImageError]:
+        return [_extract([self._extractors[model] for model in models], each) for each in photos]
 
 
-def _extract(extractor: Extractor, photo: bytes) -> Extracted | ImageError:
+def _extract(extractors: list[Extractor], photo: bytes) -> Extracted | ImageError:
     try:
-        found = extractor.find(photo)
+        found = [extractor.find(photo) for extractor in extractors]
+        templates = {
+            extractor.model_id: extractor.model.template(each.face)
+            for extractor, each in zip(extractors, found, strict=True)
+        }
     except ImageError as error:
         return error
-    return Extracted(extractor.model.template(found.face), found.portrait, found.warnings)
+    return Extracted(templates, found[0].portrait, found[0].warnings)

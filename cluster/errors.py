@@ -11,3 +11,7 @@ class Unavailable(ClusterError):
 
 class Unreachable(Unavailable):
     """One actor is dead, or has been silent for too long."""
+
+
+class Outdated(ClusterError):
+    """The gallery's model was switched after these templates had been extracted."""

@@ -14,8 +14,10 @@ from ray.exceptions import ActorUnavailableError
 from sketchid.cluster.duty import Duties
 from sketchid.cluster.enrollment_actor import EnrollmentActor, Extracted
 from sketchid.cluster.errors import Unavailable, Unreachable
+from sketchid.cluster.models import Models
 from sketchid.cluster.remote import START_SECONDS, Remote
 from sketchid.face.errors import ImageError
+from sketchid.face.extract import Extractor
 
 SECONDS = 10
 SECONDS_PER_MEGABYTE = 2
@@ -27,6 +29,7 @@ WAIT_SECONDS = 90
 @dataclass
 class Job:
     photos: Sequence[bytes]
+    models: list[Extractor]
     done: Future[list[Extracted | ImageError]] = field(default_factory=Future)
     attempts: int = 0
 
@@ -34,12 +37,12 @@ class Job:
 class ExtractionPool:
     """Callers bound the queue, by having only so many jobs in flight."""
 
-    def __init__(self, model_file: bytes, duties: Duties, is_up: Callable[[str], bool]) -> None:
-        self._model = model_file
+    def __init__(self, models: Models, duties: Duties, is_up: Callable[[str], bool]) -> None:
+        self._models = models
         self._duties, self._is_up = duties, is_up
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._actors: dict[tuple[str, int], Remote | None] = {}
-        self._ready: set[tuple[str, int]] = set()
+        self._ready: dict[tuple[str, int], set[str]] = {}  # with the models that each has
         self._counting = threading.Lock()
         self.extracted: Counter[str] = Counter()
 
@@ -57,9 +60,14 @@ class ExtractionPool:
             self._actors[seat] = None
             self._duties.start(partial(self._work, seat), pause=0)
 
-    def submit(self, photos: Sequence[bytes]) -> Callable[[], list[Extracted | ImageError]]:
-        """Queue the photos, and return a function that waits for their outcomes."""
-        job = Job(photos)
+    def submit(
+        self, photos: Sequence[bytes], models: list[Extractor] | None = None
+    ) -> Callable[[], list[Extracted | ImageError]]:
+        """Queue the photos, and return a function that waits for their outcomes.
+
+        Each gets a template of each of the `models`, which by default are the active ones.
+        """
+        job = Job(photos, models or self._models.active())
         self._jobs.put(job)
 
         def outcomes() -> list[Extracted | ImageError]:
@@ -71,7 +79,8 @@ class ExtractionPool:
                 if len(photos) == 1:
                     return [ImageError("it stopped every actor that read it; save it anew as JPEG")]
                 # Perhaps one of them does this to every actor. The others must go on.
-                return [wait()[0] for wait in [self.submit([photo]) for photo in photos]]
+                singly = [self.submit([photo], job.models) for photo in photos]
+                return [wait()[0] for wait in singly]
 
         return outcomes
 
@@ -82,21 +91,22 @@ class ExtractionPool:
     def _work(self, seat: tuple[str, int]) -> None:
         node = seat[0]
         if not self._is_up(node):
-            self._ready.discard(seat)
+            self._ready.pop(seat, None)
             time.sleep(0.2)
             return
         remote = self._actors[seat] or Remote(EnrollmentActor, node, restarts=True)
         self._actors[seat] = remote
         try:
-            if seat not in self._ready:
-                remote.send("load", self._model).result(START_SECONDS)
-                self._ready.add(seat)
+            active, loaded = self._models.active(), self._ready.get(seat, set())
+            _load(remote, loaded, active)
+            self._ready[seat] = loaded
             if job := self._next_job():
-                self._run(remote, job)
-            elif not remote.send("is_loaded").result(SECONDS):
-                self._ready.discard(seat)
+                self._run(remote, loaded, job)
+            else:
+                wanted = {each.model_id for each in active}
+                self._ready[seat] = remote.send("keep_models", wanted).result(SECONDS)
         except Unreachable as error:
-            self._ready.discard(seat)
+            self._ready.pop(seat, None)
             if not isinstance(error.__cause__, ActorUnavailableError):
                 remote.kill()  # hung or lost, which Ray does not mend
                 self._actors[seat] = None
@@ -108,9 +118,11 @@ class ExtractionPool:
         except queue.Empty:
             return None
 
-    def _run(self, remote: Remote, job: Job) -> None:
+    def _run(self, remote: Remote, loaded: set[str], job: Job) -> None:
         try:
-            job.done.set_result(remote.send("extract", job.photos).result(_patience(job.photos)))
+            _load(remote, loaded, job.models)
+            call = remote.send("extract", job.photos, [each.model_id for each in job.models])
+            job.done.set_result(call.result(len(job.models) * _patience(job.photos)))
         except Unreachable as error:
             job.attempts += 1
             if job.attempts < ATTEMPTS:
@@ -120,6 +132,13 @@ class ExtractionPool:
             raise
         with self._counting:
             self.extracted[remote.node] += len(job.photos)
+
+
+def _load(remote: Remote, loaded: set[str], models: list[Extractor]) -> None:
+    for model in models:
+        if model.model_id not in loaded:
+            remote.send("load", model.file).result(START_SECONDS)
+            loaded.add(model.model_id)
 
 
 def _patience(photos: Sequence[bytes]) -> float:

@@ -5,7 +5,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from sketchid.cluster.errors import Unavailable
+from sketchid.cluster.catch_up import fetch
+from sketchid.cluster.errors import Outdated, Unavailable
 from sketchid.cluster.passes import Passes
 from sketchid.cluster.reads import Answers, ask_shards
 from sketchid.cluster.remote import Remote
@@ -16,31 +17,29 @@ from sketchid.records.record import Record
 from sketchid.shard.entries import Change, Content, Entry
 from sketchid.shard.keys import KeyRange, record_key
 from sketchid.shard.ranking import Query
-from sketchid.shard.tables import StoreSpec
 
 
 class Gallery:
     """`barred` holds the keys that may never be written again."""
 
-    def __init__(self, replicas: ReplicaSet, spec: StoreSpec, barred: Container[bytes]) -> None:
-        self._replicas, self._spec, self._barred = replicas, spec, barred
-        # Apart, since only those who accept a partial result may give up on a shard.
-        self._passes = {
-            allowed: Passes(partial(ask_shards, replicas, "search", allow_partial=allowed))
-            for allowed in (False, True)
-        }
+    def __init__(self, replicas: ReplicaSet, secret: bytes, barred: Container[bytes]) -> None:
+        self._replicas, self._secret, self._barred = replicas, secret, barred
+        # A pass is of one model, and only those who accept a partial result may give up on a shard.
+        self._passes: dict[tuple[str, bool], Passes] = {}
 
     @property
     def passes(self) -> int:
         """How many times the shards have been scanned."""
-        return sum(each.count for each in self._passes.values())
+        return sum(each.count for each in list(self._passes.values()))
 
     def key(self, record: Record) -> bytes:
-        return record_key(self._spec.secret, record.agency, record.record_id)
+        return record_key(self._secret, record.agency, record.record_id)
 
-    def search(self, query: Query, allow_partial: bool) -> Answers:
-        """Each shard's Shortlist."""
-        return self._passes[allow_partial].search(query)
+    def search(self, queries: list[Query], allow_partial: bool) -> Answers:
+        """Each shard's Shortlist for each of the queries, which are of one model."""
+        ask = partial(ask_shards, self._replicas, "search", allow_partial=allow_partial)
+        kind = queries[0].model_id, allow_partial
+        return self._passes.setdefault(kind, Passes(ask)).search(queries)
 
     def details(self, listed: dict[bytes, bytes], portraits: list[bytes], **how: Any) -> Answers:
         """Each shard's answer to `ShardActor.details`. `how` is as for `ask_shards`."""
@@ -64,16 +63,26 @@ class Gallery:
             copies += self._replicas.placement.retired
             return sorted({copy.node for copy in copies if key in copy.keys})
 
+    def sample(self, count: int) -> Iterator[list[Content]]:
+        """Pages of up to `count` records in all, as evenly from the buckets as they allow."""
+        sources = self._replicas.sources()
+        for number, source in enumerate(sources):
+            keys = source.ask("sample", (count + number) // len(sources))
+            for entries in fetch(source, keys):
+                yield [
+                    each.content
+                    for each in entries
+                    if each.content and each.key not in self._barred
+                ]
+
     @contextmanager
     def snapshot(self) -> Iterator[Iterator[list[Content]]]:
         """Every record as it is at one moment, in pages, while writes go on."""
         with ExitStack() as stack:
             sources = []
             with self._replicas.writing:
-                for twins in self._replicas.serving():
-                    replica = max(twins, key=lambda twin: twin.responsive, default=None)
-                    if not (replica and (remote := replica.remote)):
-                        raise Unavailable("a shard is not being served; see `sketchid status`")
+                for replica in self._replicas.sources():
+                    remote = replica.actor
                     remote.send("begin_snapshot").result(HUNG_SECONDS)
                     stack.callback(remote.send, "end_snapshot")
                     sources.append((remote, replica.copy.keys))
@@ -90,12 +99,15 @@ class Gallery:
     def _attempt(self, writes: list[tuple[bytes, Content | None]]) -> list[Change | None]:
         # Under one lock with the check, so that no write can slip in behind its key's removal.
         with self._replicas.writing:
+            model = self._replicas.placement.model
+            if any(content and model not in content.templates for _, content in writes):
+                raise Outdated("the gallery's model has just been changed; send the photos again")
             entries = {
                 index: Entry(key, self._replicas.next_version(), content)
                 for index, (key, content) in enumerate(writes)
                 if not (content and key in self._barred)
             }
-            changes = replicate(self._replicas, self._spec.model_id, list(entries.values()))
+            changes = replicate(self._replicas, list(entries.values()))
         by_index = dict(zip(entries, changes, strict=True))
         return [by_index.get(index) for index in range(len(writes))]
 

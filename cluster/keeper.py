@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from sketchid.cluster.catch_up import catch_up
 from sketchid.cluster.errors import Unavailable, Unreachable
@@ -20,10 +19,10 @@ LOAD_SECONDS_PER_RECORD = 200e-6  # ample for a cold disk
 
 class Keeper:
     def __init__(
-        self, replicas: ReplicaSet, replica: Replica, spec: StoreSpec, is_up: Callable[[str], bool]
+        self, replicas: ReplicaSet, replica: Replica, secret: bytes, is_up: Callable[[str], bool]
     ) -> None:
         self._replicas, self._replica, self._is_up = replicas, replica, is_up
-        self._spec = replace(spec, name=replica.copy.name)
+        self._spec = StoreSpec(replica.copy.name, secret)
         self._not_before = 0.0
 
     def is_done(self) -> bool:
@@ -54,9 +53,8 @@ class Keeper:
         replica.pulse = replica.ask("open", self._spec, not vouched_for, patience=START_SECONDS)
         if vouched_for and replica.pulse.highest_version < (copy.floor or 0):
             raise StoreLost(f"the store {copy.name} on node {copy.node} is an old copy of itself")
-        replica.ask(
-            "load", patience=START_SECONDS + LOAD_SECONDS_PER_RECORD * replica.pulse.records
-        )
+        patience = START_SECONDS + LOAD_SECONDS_PER_RECORD * replica.pulse.records
+        replica.ask("load", self._replicas.placement.models, patience=patience)
         with self._replicas.changing:
             if replica.retired or remote.killed:
                 raise Unreachable("it was given up while it opened")
@@ -65,7 +63,7 @@ class Keeper:
     def _join(self) -> None:
         try:
             if self._replicas.attach(self._replica):
-                catch_up(self._replicas, self._spec.model_id, self._replica)
+                catch_up(self._replicas, self._replica)
                 self._replicas.promote(self._replica)
         except (Unavailable, DiskFull) as error:
             # If the fault was this replica's own, its next pulse will show it.

@@ -29,17 +29,17 @@ class ClusterKey:
     authority: Credential
 
     @classmethod
-    def make(cls, head: str) -> "ClusterKey":
+    def make(cls, head: str) -> ClusterKey:
         return cls(head, secrets.token_hex(32), make_authority("sketchid cluster"))
 
     @classmethod
-    def load(cls, path: Path) -> "ClusterKey":
+    def load(cls, path: Path) -> ClusterKey:
         try:
             saved = json.loads(path.read_bytes())
             if saved["format"] != FORMAT:
                 raise ClusterError(f"{path} has format {saved['format']}; upgrade sketchid")
             return cls(saved["head"], saved["token"], Credential(**saved["authority"]))
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise ClusterError(
                 f"{path} is not a readable cluster key; copy the cluster.key that init wrote"
             ) from None

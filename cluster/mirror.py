@@ -1,7 +1,7 @@
 """Keep the coordinator's files on other nodes, from which a lost head can be rebuilt."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sketchid.cluster.errors import Unreachable
@@ -18,7 +18,7 @@ CHUNK_BYTES = 8 << 20
 class Mirror:
     """`journals` only ever grow, so just their ends are sent. Other files are sent whole."""
 
-    def __init__(self, files: Sequence[Path], journals: Sequence[Path]) -> None:
+    def __init__(self, files: Callable[[], Sequence[Path]], journals: Sequence[Path]) -> None:
         self._files, self._journals = files, journals
         self._lock = threading.Lock()
         # For each node that is current, how much of each journal it has.
@@ -36,7 +36,7 @@ class Mirror:
             for call in filter(None, calls):
                 try:
                     call.result(PATIENCE_SECONDS)
-                except (Unreachable, StoreError):
+                except Unreachable, StoreError:
                     del self._current[call.remote]
 
     def drop(self, remote: Remote) -> None:
@@ -55,12 +55,13 @@ class Mirror:
                 call.result(COPY_SECONDS)
                 if path.stat().st_size - sizes[path] < CHUNK_BYTES:
                     break
-        sent = {path: path.stat().st_mtime_ns for path in self._files}
-        for path in self._files:
+        sent = {path: path.stat().st_mtime_ns for path in self._files()}
+        for path in sent:
             remote.send("mirror", path.name, 0, path.read_bytes()).result(COPY_SECONDS)
         with self._lock:
             self._current[remote] = sizes
-        for path in [*self._journals, *(p for p in sent if p.stat().st_mtime_ns != sent[p])]:
+        changed = [path for path in self._files() if path.stat().st_mtime_ns != sent.get(path)]
+        for path in [*self._journals, *changed]:
             self.push(path)
 
     def _common_size(self, remote: Remote, journal: Path) -> int:

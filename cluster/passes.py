@@ -30,17 +30,17 @@ class Passes:
         self._next, self._room = Pass(), FEWEST
         self.count = 0
 
-    def search(self, query: Query) -> Answers:
-        """Each shard's Shortlist. A pass begins after all its searches, so none sees old data."""
+    def search(self, queries: list[Query]) -> Answers:
+        """Each shard's Shortlists. A pass begins after all its searches, so none sees old data."""
         with self._joining:
             if len(self._next.queries) >= self._room:
                 self._next = Pass()
             shared, place = self._next, len(self._next.queries)
-            shared.queries.append(query)
+            shared.queries += queries
         if not place:
             self._run(shared)
-        answers = shared.answers.result()
-        return Answers([shortlists[place] for shortlists in answers.results], answers.shards)
+        answers, own = shared.answers.result(), slice(place, place + len(queries))
+        return Answers([shortlists[own] for shortlists in answers.results], answers.shards)
 
     def _run(self, shared: Pass) -> None:
         in_turn = self._scanning.acquire(timeout=PASS_SECONDS)

@@ -1,4 +1,4 @@
-"""The durable record of where each shard's copies are, and of which have every write."""
+"""The durable record of where the copies are, which have every write, and the model."""
 
 import json
 import secrets
@@ -39,30 +39,43 @@ class Copy:
 class Placement:
     """Searches use the copies cut for `shards`. `homes` lists the nodes that each shard should be
     on, and has another length while the count is being changed. `retired` copies await deletion.
+
+    `models` gives template sizes by model id: first the one that searches use, then any that the
+    gallery is changing to.
     """
 
     shards: int
     replicas: int
     homes: list[list[str]]
+    models: dict[str, int]
     epoch: int = 0
     draining: list[str] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     retired: list[Copy] = field(default_factory=list)
 
-    @classmethod
-    def empty(cls, shards: int, replicas: int) -> "Placement":
-        check_counts(shards, replicas)
-        return cls(shards, replicas, [[] for _ in range(shards)])
+    @property
+    def model(self) -> str:
+        return next(iter(self.models))
+
+    @property
+    def next_model(self) -> str:
+        """Empty if there is none."""
+        return "".join(list(self.models)[1:])
 
     @classmethod
-    def load(cls, path: Path) -> "Placement":
+    def empty(cls, shards: int, replicas: int, models: dict[str, int]) -> Placement:
+        check_counts(shards, replicas)
+        return cls(shards, replicas, [[] for _ in range(shards)], models)
+
+    @classmethod
+    def load(cls, path: Path) -> Placement:
         try:
             saved = json.loads(path.read_bytes())
             if (found := saved.pop("format")) != FORMAT:
                 raise ClusterError(f"{path} has format {found}, not {FORMAT}; upgrade sketchid")
             copies = {key: [Copy(**copy) for copy in saved[key]] for key in ("copies", "retired")}
             return cls(**saved | copies)
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise ClusterError(
                 f"{path} is missing or damaged; take it from a mirror, or restore a backup"
             ) from None

@@ -34,7 +34,7 @@ class Remote:
         """Seconds since it last answered anyone."""
         return time.monotonic() - self.heard
 
-    def send(self, method: str, *arguments: Any) -> "Call":
+    def send(self, method: str, *arguments: Any) -> Call:
         return Call(self, getattr(self._handle, method).remote(*arguments), time.monotonic())
 
     def kill(self) -> None:

@@ -43,10 +43,14 @@ class Replica:
     def responsive(self) -> bool:
         return self.state is State.SERVING and self.silence < SUSPECT_SECONDS
 
-    def send(self, method: str, *arguments: Any) -> Call:
+    @property
+    def actor(self) -> Remote:
         if not (remote := self.remote):
             raise Unreachable(f"shard {self.copy.shard} on node {self.copy.node} is down")
-        return remote.send(method, *arguments)
+        return remote
+
+    def send(self, method: str, *arguments: Any) -> Call:
+        return self.actor.send(method, *arguments)
 
     def ask(self, method: str, *arguments: Any, patience: float = HUNG_SECONDS) -> Any:
         return self.send(method, *arguments).result(patience)

@@ -54,6 +54,16 @@ class ReplicaSet:
             self._unsaved = False
             self._on_saved(self._path)
 
+    def set_models(self, models: dict[str, int]) -> None:
+        """Durably, or not at all."""
+        with self.writing, self.changing:
+            before, self.placement.models = self.placement.models, models
+            try:
+                self.save()
+            except DiskFull:
+                self.placement.models = before
+                raise
+
     def of_shard(self, shard: int, shards: int) -> list[Replica]:
         return [each for each in self.all if (each.copy.shard, each.copy.shards) == (shard, shards)]
 
@@ -65,6 +75,12 @@ class ReplicaSet:
                 if replica.state is State.SERVING and replica.copy.shards == len(by_shard):
                     by_shard[replica.copy.shard].append(replica)
             return by_shard
+
+    def sources(self) -> list[Replica]:
+        """One serving copy of each shard."""
+        if not all(serving := self.serving()):
+            raise Unavailable("a shard is not being served; see `sketchid status`")
+        return [max(twins, key=lambda twin: twin.responsive) for twins in serving]
 
     def patience(self, replica: Replica) -> float:
         """How long the replica may be silent before it is replaced."""

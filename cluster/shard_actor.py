@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sketchid.cluster.environment import stores_folder
 from sketchid.shard.entries import Change, Entry
@@ -22,9 +22,12 @@ PAGE_BYTES = 4 << 20
 
 @dataclass(frozen=True)
 class Pulse:
+    """`indexed` counts the records that memory holds for each model."""
+
     pid: int
     records: int
     highest_version: int
+    indexed: dict[str, int] = field(default_factory=dict)
 
 
 class ShardActor:
@@ -34,17 +37,20 @@ class ShardActor:
 
     def open(self, spec: StoreSpec, create: bool) -> Pulse:
         self._store = Store(stores_folder() / spec.name, spec, create, LOCK_SECONDS)
-        return self.pulse()
+        return self._pulse({})
 
-    def load(self) -> None:
+    def load(self, models: Mapping[str, int]) -> None:
         """Apart from `open`, so that its deadline can follow from the number of records."""
-        self._shard = Shard(self._store)
+        self._shard = Shard(self._store, models)
         warm_up()
 
     def pulse(self) -> Pulse:
+        return self._pulse({model: index.count for model, index in self._shard.indexes.items()})
+
+    def _pulse(self, indexed: dict[str, int]) -> Pulse:
         self._store.check_present()
         with self._store.read() as reader:
-            return Pulse(os.getpid(), len(self._store), reader.highest_version)
+            return Pulse(os.getpid(), len(self._store), reader.highest_version, indexed)
 
     def search(self, queries: Sequence[Query]) -> list[Shortlist]:
         return self._shard.search(queries)
@@ -57,8 +63,19 @@ class ShardActor:
             held = {key: found for key in portraits if (found := reader.portrait(key))}
             return reader.other_bookings(listed), held
 
-    def write(self, model_id: str, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
-        return self._shard.write(model_id, entries), self.pulse()
+    def write(self, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
+        return self._shard.write(entries), self.pulse()
+
+    def adopt(self, model: str, size: int, keys: Sequence[bytes]) -> list[bytes]:
+        return self._shard.adopt(model, size, keys)
+
+    def keep_models(self, models: set[str]) -> None:
+        self._shard.keep_models(models)
+
+    def sample(self, count: int) -> list[bytes]:
+        """Keys, as evenly from the buckets as their sizes allow."""
+        with self._store.read() as reader:
+            return list(itertools.islice(reader.balanced_keys(), count))
 
     def versions(self, keys: KeyRange, limit: int | None) -> dict[bytes, int]:
         with self._store.read() as reader:
@@ -73,9 +90,10 @@ class ShardActor:
         with self._store.read() as reader:
             return [key for key in keys if reader.state(key)[1]]
 
-    def verify(self, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes], int]:
+    def verify(self, model: str, keys: Sequence[bytes]) -> tuple[list[bytes], list[bytes], int]:
         """As `Shard.verify`, and how many more records memory has than the disk."""
-        return *self._shard.verify(keys), self._shard.index.count - len(self._store)
+        surplus = self._shard.indexes[model].count - len(self._store)
+        return *self._shard.verify(model, keys), surplus
 
     def begin_snapshot(self) -> None:
         self._snapshot = self._store.read()

@@ -11,13 +11,13 @@ from sketchid.cluster.errors import ClusterError, Unreachable
 from sketchid.cluster.extraction import ExtractionPool
 from sketchid.cluster.keeper import PULSE_SECONDS, Keeper
 from sketchid.cluster.mirror import Mirror
+from sketchid.cluster.models import Models
 from sketchid.cluster.node_actor import NodeActor
 from sketchid.cluster.placement import check_counts
 from sketchid.cluster.remote import START_SECONDS, Remote
 from sketchid.cluster.replica import Replica, State
 from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.shard.errors import StoreError
-from sketchid.shard.tables import StoreSpec
 
 TICK_SECONDS = 0.5
 FLOOR_SECONDS = 5
@@ -47,17 +47,18 @@ class Supervisor:
     def __init__(
         self,
         replicas: ReplicaSet,
-        spec: StoreSpec,
-        model_file: bytes,
+        secret: bytes,
+        models: Models,
         mirror: Mirror | None,
         settings: Settings,
     ) -> None:
-        self._replicas, self._spec, self._mirror, self._settings = replicas, spec, mirror, settings
+        self._replicas, self._secret = replicas, secret
+        self._mirror, self._settings = mirror, settings
         self._duties = Duties()
         self._kept: set[Replica] = set()
         self._ticking = threading.Lock()
         self.members: dict[str, Member] = {}
-        self.extraction = ExtractionPool(model_file, self._duties, self.is_up)
+        self.extraction = ExtractionPool(models, self._duties, self.is_up)
         self.tick()
         self._duties.start(self.tick, TICK_SECONDS)
         self._duties.start(self._raise_floors, FLOOR_SECONDS)
@@ -110,7 +111,7 @@ class Supervisor:
             if usable := self._usable():
                 balance.add_missing(self._replicas, usable)
             for replica in set(self._replicas.all) - self._kept:
-                keeper = Keeper(self._replicas, replica, self._spec, self.is_up)
+                keeper = Keeper(self._replicas, replica, self._secret, self.is_up)
                 self._duties.start(keeper.step, PULSE_SECONDS, until=keeper.is_done)
             self._kept = set(self._replicas.all)
             balance.retire_surplus(self._replicas)
@@ -150,7 +151,7 @@ class Supervisor:
                 self._destroy_retired(actor)
             if actor and self._mirror:
                 (self._mirror.keep if member.name in self._mirrors() else self._mirror.drop)(actor)
-        except (Unreachable, StoreError):
+        except Unreachable, StoreError:
             if actor:
                 actor.kill()
                 if self._mirror:

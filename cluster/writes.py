@@ -24,7 +24,7 @@ def await_writable(replicas: ReplicaSet, keys: Sequence[bytes]) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def replicate(replicas: ReplicaSet, model_id: str, entries: Sequence[Entry]) -> list[Change]:
+def replicate(replicas: ReplicaSet, entries: Sequence[Entry]) -> list[Change]:
     """Return what each entry changed. After an error, any of them may or may not take effect."""
     with replicas.writing:
         serving = replicas.serving()
@@ -35,7 +35,7 @@ def replicate(replicas: ReplicaSet, model_id: str, entries: Sequence[Entry]) -> 
             for replica in replicas.all
             if (share := [entry for entry in entries if entry.key in replica.copy.keys])
         }
-        confirmed, full = _deliver(replicas, model_id, shares)
+        confirmed, full = _deliver(replicas, shares)
         changes = {
             (entry.key, entry.version): change
             for twins in serving
@@ -64,11 +64,11 @@ def _writable(serving: list[list[Replica]], keys: Sequence[bytes]) -> bool:
 
 
 def _deliver(
-    replicas: ReplicaSet, model_id: str, shares: dict[Replica, list[Entry]]
+    replicas: ReplicaSet, shares: dict[Replica, list[Entry]]
 ) -> tuple[dict[Replica, list[Change]], dict[Replica, DiskFull]]:
     """Who wrote their share, and who refused it whole. The others are down."""
     calls = {
-        replica: (remote.send("write", model_id, share), replicas.patience(replica))
+        replica: (remote.send("write", share), replicas.patience(replica))
         for replica, share in shares.items()
         if replica.state in (State.SERVING, State.CATCHING_UP) and (remote := replica.remote)
     }

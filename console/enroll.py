@@ -21,10 +21,8 @@ KINDS = ("enrolled", "updated", "unchanged", "refused")
 @click.command()
 @click.argument("path", type=options.PATH)
 @options.agency
-@click.option(
-    "--date-order", type=click.Choice(["dmy", "mdy"]), help="Where the dates leave it open."
-)
-@click.option("--encoding", default="utf-8-sig", help="The manifest's. [default: UTF-8]")
+@options.date_order
+@options.encoding
 @options.profile
 @options.as_json
 def enroll(

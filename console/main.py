@@ -10,7 +10,7 @@ import sketchid.cluster  # noqa: F401  # isort: skip
 
 from sketchid.client import ClientError
 from sketchid.cluster.errors import ClusterError
-from sketchid.console import demo, enroll, models, operate, search, serve, status
+from sketchid.console import demo, enroll, evaluate, models, operate, retrain, search, serve, status
 from sketchid.console.output import complain
 from sketchid.coordinator.errors import DeploymentError
 from sketchid.face.errors import FaceError
@@ -31,7 +31,7 @@ for command in (
     demo.sample,
     models.fetch_models,
     models.train,
-    models.evaluate,
+    evaluate.evaluate,
     serve.init,
     serve.serve,
     serve.node,
@@ -40,6 +40,7 @@ for command in (
     enroll.enroll,
     enroll.expunge,
     search.search,
+    retrain.retrain,
     operate.cluster,
     operate.check,
     operate.backup,

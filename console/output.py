@@ -4,13 +4,12 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from pathlib import Path
 
 import click
 
+from sketchid.records.errors import RecordError
 from sketchid.records.record import UNPRINTABLE
-
-Item = TypeVar("Item")
 
 
 def say(text: str) -> None:
@@ -64,11 +63,20 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
         yield lambda done: bar.advance(task, done)
 
 
-def track(items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
     with progress(title, total) as advance:
         for item in items:
             yield item
             advance(1)
+
+
+def check_destination(path: Path, inputs: Iterable[Path]) -> None:
+    """Before long work, refuse a file that could not be written or would replace an input."""
+    if path.is_dir():
+        raise RecordError(f"{path} is a folder; give a file's name")
+    if any(path.resolve() == each.resolve() for each in inputs):
+        raise RecordError(f"{path} is one of the inputs; give the output another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def plural(count: int, noun: str) -> str:

@@ -30,6 +30,8 @@ SHEET_CANDIDATES = 50
 @click.option("--race", default="", help="asian, black, hispanic, indigenous, white or other.")
 @click.option("--age", default="", metavar="FROM-TO", help="On the date of the offense.")
 @click.option("--offense-date", default="", metavar="YYYY-MM-DD", help="Needed with --age.")
+@options.kind
+@options.both_ways
 @click.option(
     "--allow-partial", is_flag=True, help="Accept a list that leaves out unreachable shards."
 )
@@ -46,6 +48,8 @@ def search(
     case: str,
     offense: str,
     top: int,
+    kind: str,
+    both_ways: bool,
     allow_partial: bool,
     sheet: Path | None,
     profile: Path | None,
@@ -74,6 +78,8 @@ def search(
                     offense=offense,
                     top=top,
                     filter=wanted,
+                    kind=kind,
+                    both_ways=both_ways,
                     allow_partial=allow_partial,
                     portraits=min(top, SHEET_CANDIDATES) if sheet else 0,
                 )
@@ -101,6 +107,7 @@ def show_json(probe: str, result: SearchResult) -> None:
         | {
             "score": each.score,
             "matchers": each.matchers,
+            "mirrored": each.mirrored,
             "other_bookings": [other.as_text() for other in each.other_bookings],
         }
         for each in result.candidates
@@ -127,6 +134,7 @@ def show_table(probe: str, result: SearchResult) -> None:
         (
             each.rank,
             f"{each.score:.2f}",
+            "yes" * each.mirrored,
             *(
                 each.record.as_text()[field]
                 for field in ("agency", "record_id", "name", "sex", "race", "dob")
@@ -139,6 +147,7 @@ def show_table(probe: str, result: SearchResult) -> None:
     headings = [
         "Rank>",
         "Score>",
+        "Mirrored",
         "Agency",
         "Record",
         "Name",

@@ -67,11 +67,11 @@ def create_deployment(
     from sketchid.face import modelfile
 
     data = modelfile.read(model)
-    modelfile.loads(data)
+    models = {modelfile.identify(data): modelfile.loads(data).template_bytes}
     port = port or free_port()
     config = Config(required_text("the authority", authority), port, free_port(port + 1), **network)
-    placement = Placement.empty(shards or min(cpu_count(), MAX_DEFAULT_SHARDS), replicas)
-    Deployment(folder).create(config, data, modelfile.identify(data), placement)
+    placement = Placement.empty(shards or min(cpu_count(), MAX_DEFAULT_SHARDS), replicas, models)
+    Deployment(folder).create(config, data, placement)
 
 
 @click.command()

@@ -45,6 +45,6 @@ def save_sheet(path: Path, title: str, result: SearchResult) -> None:
     for index, each in enumerate(shown):
         row, column = divmod(index, COLUMNS)
         x, y = left + column * CELL[0], HEADER + row * CELL[1]
-        detail = f"{each.record.agency}, score {each.score:.2f}"
+        detail = f"{each.record.agency}, score {each.score:.2f}" + ", mirrored" * each.mirrored
         place(x, y, each.portrait, f"{each.rank}.  {each.record.record_id}", detail)
     sheet.save(path, "PNG")

@@ -54,6 +54,8 @@ def show_status(report: pb.StatusResponse) -> None:
         + " Replicas are starting, moving or away."
         * (not report.settled)
     )
+    if report.next_model_id:
+        say(f"Changing to model {report.next_model_id}: {report.reextracted:,} records are ready.")
     say(f"Metrics: {report.metrics_url}")
     say("")
     say_table(

@@ -39,7 +39,8 @@ class _Pipe(io.RawIOBase):
 class Writer:
     """Each method gives the next bytes of the file."""
 
-    def __init__(self) -> None:
+    def __init__(self, model_id: str) -> None:
+        self._model_id = model_id
         self._pipe = _Pipe()
         self._zip = zipfile.ZipFile(self._pipe, "w")
         self._digests: dict[str, str] = {}
@@ -54,7 +55,12 @@ class Writer:
     def page(self, contents: list[Content]) -> Iterator[bytes]:
         page = pb.BackupPage()
         for content in contents:
-            page.items.add(**vars(content) | {"record": content.record.as_text()})
+            page.items.add(
+                record=content.record.as_text(),
+                template=content.templates[self._model_id],
+                photo=content.photo,
+                portrait=content.portrait,
+            )
         self.records += len(contents)
         yield from self._member(f"{PAGES}{len(self._digests):08}", [page.SerializeToString()])
 
@@ -90,7 +96,7 @@ class Archive:
                         raise ValueError(name)
         except FileNotFoundError:
             raise DeploymentError(f"there is no file {path}; check the path") from None
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError):
+        except zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError:
             raise DeploymentError(f"{path} is damaged, or is not a backup; use another") from None
 
     def __contains__(self, name: str) -> bool:
@@ -102,7 +108,7 @@ class Archive:
                 yield [
                     Content(
                         Record.from_text(**fields_of(item.record)),
-                        item.template,
+                        dict.fromkeys(self.manifest["models"], item.template),
                         item.photo,
                         item.portrait,
                     )

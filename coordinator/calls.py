@@ -12,6 +12,7 @@ from sketchid.cluster.errors import ClusterError, Unavailable
 from sketchid.coordinator.config import Config
 from sketchid.coordinator.errors import Busy, DeploymentError, NotFound
 from sketchid.coordinator.metrics import Metrics
+from sketchid.face.errors import ModelError
 from sketchid.proto import CAUSE, RETRY_HINT
 from sketchid.records.errors import RecordError
 from sketchid.shard.errors import DiskFull, StoreError
@@ -20,6 +21,7 @@ RETRY_MILLISECONDS = 500
 # Each error's status, and its cause in the metrics. The first that fits is used.
 STATUSES: list[tuple[type[Exception], grpc.StatusCode, str]] = [
     (RecordError, grpc.StatusCode.INVALID_ARGUMENT, "bad_request"),
+    (ModelError, grpc.StatusCode.INVALID_ARGUMENT, "bad_request"),
     (NotFound, grpc.StatusCode.NOT_FOUND, "not_found"),
     (Busy, grpc.StatusCode.RESOURCE_EXHAUSTED, "busy"),
     (DiskFull, grpc.StatusCode.RESOURCE_EXHAUSTED, "disk_full"),
@@ -42,6 +44,7 @@ class Calls:
             "enrollment": config.max_enrollments,
             "backup": 1,
             "check": 1,
+            "retrain": 1,
             "other": 32,
         }
         self._room = {kind: threading.Semaphore(limit) for kind, limit in self.limits.items()}

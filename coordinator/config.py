@@ -31,7 +31,7 @@ class Config:
     max_enrollments: int = _setting("Enrollment calls at once. More are told to retry.", 16)
 
     @classmethod
-    def load(cls, path: Path) -> "Config":
+    def load(cls, path: Path) -> Config:
         try:
             saved = tomllib.loads(path.read_text("utf-8-sig"))
         except FileNotFoundError:
@@ -68,7 +68,7 @@ def free_port(preferred: int = 0) -> int:
     try:
         with socket.create_server((LOOPBACK, preferred)) as probe:
             return probe.getsockname()[1]
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         if not preferred:
             raise
         return free_port()

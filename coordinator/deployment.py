@@ -25,7 +25,6 @@ EVERYWHERE = ("0.0.0.0", "::")
 class Secrets:
     """`records` keys the hashes and the encryption of the stores."""
 
-    model_id: str
     records: bytes
     authority: Credential
     server: Credential
@@ -36,7 +35,6 @@ class Deployment:
         self.folder = folder
         self.config_file = folder / "config.toml"
         self.secrets_file = folder / "secrets.json"
-        self.model_file = folder / "gallery.model"
         self.profile_file = folder / f"{ADMIN}.profile"
         self.cluster_key_file = folder / "cluster.key"
         self.placement_file = folder / "placement.json"
@@ -46,7 +44,7 @@ class Deployment:
     @property
     def fixed_files(self) -> list[Path]:
         """Those that make the deployment what it is, and that serving does not change."""
-        files = [self.config_file, self.secrets_file, self.model_file]
+        files = [self.config_file, self.secrets_file]
         return files + [
             file for file in (self.profile_file, self.cluster_key_file) if file.exists()
         ]
@@ -55,6 +53,10 @@ class Deployment:
     def journals(self) -> list[Path]:
         """Those that only grow, and that a restore never rolls back."""
         return [self.audit_file, self.ledger_file]
+
+    def model_file(self, model_id: str) -> Path:
+        """Earlier models are kept, since the audit's searches were made with them."""
+        return self.folder / f"{model_id}.model"
 
     @cached_property
     def config(self) -> Config:
@@ -67,8 +69,8 @@ class Deployment:
             if saved["format"] != FORMAT:
                 raise DeploymentError(f"{self.secrets_file} has another format; upgrade sketchid")
             credentials = Credential(**saved["authority"]), Credential(**saved["server"])
-            return Secrets(saved["model_id"], bytes.fromhex(saved["records"]), *credentials)
-        except (OSError, ValueError, KeyError, TypeError):
+            return Secrets(bytes.fromhex(saved["records"]), *credentials)
+        except OSError, ValueError, KeyError, TypeError:
             raise DeploymentError(
                 f"{self.secrets_file} is missing or damaged; take it from a mirror or a backup"
             ) from None
@@ -78,7 +80,7 @@ class Deployment:
             self.folder, DeploymentError(f"{self.folder} is being served; stop that first")
         )
 
-    def create(self, config: Config, model: bytes, model_id: str, placement: Placement) -> None:
+    def create(self, config: Config, model: bytes, placement: Placement) -> None:
         if self.folder.exists() and any(self.folder.iterdir()):
             raise DeploymentError(f"{self.folder} is not empty; name a new folder")
         if config.ray_head:
@@ -90,14 +92,13 @@ class Deployment:
         admin = issue(authority, ADMIN, [CLIENT])
         _save_json(
             self.secrets_file,
-            model_id=model_id,
             records=secrets.token_hex(32),
             authority=asdict(authority),
             server=asdict(server),
         )
         address = host_port(host, config.port)
         _save_json(self.profile_file, address=address, ca=authority.certificate, **asdict(admin))
-        replace_file(self.model_file, model)
+        replace_file(self.model_file(placement.model), model)
         for journal in self.journals:
             replace_file(journal, b"")
         if config.ray_head:

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from sketchid.cluster.enrollment_actor import Extracted
+from sketchid.cluster.errors import Outdated
 from sketchid.coordinator.core import Core
 from sketchid.face.errors import ImageError
 from sketchid.proto import sketchid_pb2 as pb
@@ -51,12 +52,24 @@ def enroll(
         for request in requests
         for start in range(0, len(request.bookings), BATCH)
     )
-    batches = (Batch(part, pool.submit([booking.photo for booking in part])) for part in parts)
+    batches = (_submit(core, part) for part in parts)
     ahead = min(max(pool.ready.total(), 1) + 1, MAX_BATCHES_AHEAD)
     with closing(_read_ahead(batches, ahead)) as ready:
         for group in ready:
-            outcomes = _write(core, user, group)
+            outcomes = _write_current(core, user, group)
             yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - group[0].arrived
+
+
+def _write_current(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
+    while True:
+        try:
+            return _write(core, user, group)
+        except Outdated:
+            group = [_submit(core, batch.bookings) for batch in group]
+
+
+def _submit(core: Core, bookings: Sequence[pb.Booking]) -> Batch:
+    return Batch(bookings, core.supervisor.extraction.submit([each.photo for each in bookings]))
 
 
 def _write(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
@@ -73,7 +86,7 @@ def _write(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
             outcome.cause = str(error)
             continue
         outcome.warnings.extend(extracted.warnings)
-        content = Content(record, extracted.template, booking.photo, extracted.portrait)
+        content = Content(record, extracted.templates, booking.photo, extracted.portrait)
         accepted.append((outcome, content))
     if accepted:
         contents = [content for _, content in accepted]
@@ -85,7 +98,7 @@ def _write(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
     return outcomes
 
 
-def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[list[Batch], None, None]:
+def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[list[Batch]]:
     """Take batches on another thread, so that a client that awaits each answer is not stalled."""
     waiting: queue.Queue[Batch | Exception | None] = queue.Queue(ahead)
     closed = threading.Event()

@@ -62,6 +62,11 @@ class ClusterCollector(Collector):
         yield _gauge("settled", "1 if every replica is in place and serving.", report.settled)
         yield _gauge("records", "Records in the shards that are being served.", report.records)
         yield _gauge(
+            "reextraction_pending_records",
+            "Records that await a template of the model being changed to.",
+            report.records - report.reextracted if report.next_model_id else 0,
+        )
+        yield _gauge(
             "extraction_queue_batches",
             "Batches that await an actor.",
             core.supervisor.extraction.queued,

@@ -37,8 +37,14 @@ def check_target(
 
 def unpack_files(archive: Archive, deployment: Deployment, history: Path | None) -> None:
     """Files that are there stay, but for the model; each journal becomes the longest copy."""
-    for path in (*deployment.fixed_files, deployment.profile_file, deployment.cluster_key_file):
-        if path.name in archive and (path == deployment.model_file or not path.exists()):
+    [model] = map(deployment.model_file, archive.manifest["models"])
+    for path in (
+        *deployment.fixed_files,
+        deployment.profile_file,
+        deployment.cluster_key_file,
+        model,
+    ):
+        if path.name in archive and (path == model or not path.exists()):
             replace_file(path, archive.zip.read(path.name))
     for journal in deployment.journals:
         longest = max(_copies(journal, history), key=lambda path: path.stat().st_size, default=None)

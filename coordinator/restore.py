@@ -21,7 +21,8 @@ def restore_records(
 ) -> int:
     """Return how many were restored: all but those expunged since. Old stores stay until then."""
     staged = deployment.folder / "placement.restoring.json"
-    fresh = Placement.empty(shards or archive.manifest["shards"], archive.manifest["replicas"])
+    saved = archive.manifest
+    fresh = Placement.empty(shards or saved["shards"], saved["replicas"], saved["models"])
     current, abandoned = _load(deployment.placement_file), _load(staged)
     fresh.epoch, fresh.draining = current.epoch, current.draining
     fresh.retired = abandoned.copies + abandoned.retired
@@ -44,7 +45,7 @@ def restore_records(
 def _load(path: Path) -> Placement:
     with suppress(ClusterError):
         return Placement.load(path)
-    return Placement.empty(1, 1)
+    return Placement.empty(1, 1, {})
 
 
 def _await_stores(core: Core) -> None:

@@ -93,6 +93,7 @@ def _listening(core: Core) -> Iterator[health.HealthServicer]:
     exporter, _ = start_http_server(config.metrics_port, config.metrics_listen, metrics.registry)
     duties = Duties()
     duties.start(expunger.finish, pause=1)
+    duties.start(core.model_change.step, pause=1)
     server.start()
     try:
         yield checker

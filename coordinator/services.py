@@ -12,6 +12,7 @@ from sketchid.coordinator.core import Core
 from sketchid.coordinator.enroll import enroll
 from sketchid.coordinator.expunge import Expunger
 from sketchid.coordinator.metrics import Metrics
+from sketchid.coordinator.retrain import retrain
 from sketchid.coordinator.search import search
 from sketchid.coordinator.status import status
 from sketchid.proto import sketchid_pb2 as pb
@@ -78,10 +79,16 @@ class Operations(Service, rpc.OperationsServicer):
             self.core.audit.append("drain", user=user, node=request.node, undo=request.undo)
             return status(self.core)
 
+    def Retrain(
+        self, requests: Iterator[pb.RetrainRequest], context: Context
+    ) -> Iterator[pb.RetrainResponse]:
+        with self.calls.admit("retrain", context) as user:
+            yield from retrain(self.core, user, requests)
+
     def Check(self, request: pb.CheckRequest, context: Context) -> Iterator[pb.CheckResponse]:
         with self.calls.admit("check", context):
             checked = 0
-            for step in check(self.core.replicas, self.core.extractor.model_id):
+            for step in check(self.core.replicas):
                 if isinstance(step, Finding):
                     yield pb.CheckResponse(checked=checked, finding=pb.Finding(**asdict(step)))
                 else:

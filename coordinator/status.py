@@ -27,7 +27,14 @@ def status(core: Core) -> pb.StatusResponse:
             ready=all(serving) and bool(extractors),
             settled=is_settled(core.replicas),
             records=sum(max(each.pulse.records for each in twins) for twins in serving if twins),
-            model_id=core.extractor.model_id,
+            model_id=placement.model,
+            next_model_id=placement.next_model,
+            unreadable=core.model_change.unreadable,
+            reextracted=sum(
+                min(each.pulse.indexed.get(placement.next_model, 0) for each in twins)
+                for twins in serving
+                if twins
+            ),
             metrics_url=f"http://{host_port(config.metrics_listen, config.metrics_port)}/metrics",
             shards=placement.shards,
             replicas=placement.replicas,
@@ -48,6 +55,7 @@ def status(core: Core) -> pb.StatusResponse:
                 disk_bytes=member.disk[1],
             )
     report.problems.extend([*_shard_problems(core, serving), *_node_problems(report)])
+    report.problems.extend(core.model_change.problems())
     if (expiry := certificate_expiry(core)) - datetime.now(UTC) < EXPIRY_WARNING:
         report.problems.append(f"the certificates expire on {expiry:%Y-%m-%d}; see the runbook")
     return report

@@ -1,6 +1,6 @@
 """Bring a face into the common frame, and cut from it what the matchers look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,7 +11,6 @@ from sketchid.face.geometry import displace, move, resample, similarity
 from sketchid.face.landmarks import BROWS, LEFT_EYE, MOUTH, NOSE, OUTLINE, RIGHT_EYE
 
 SIZE = (192, 240)
-EYES = np.array([[58.0, 100.0], [133.0, 100.0]])
 PORTRAIT_EYES = np.array([[71.0, 108.0], [120.0, 108.0]])
 
 # The landmarks that are kept, in the order of `Face.points`, and the place of each group there.
@@ -21,20 +20,44 @@ PARTS = {"eyes": slice(0, 8), "nose": slice(8, 12), "mouth": slice(12, 16)}
 MIRRORED = [4, 5, 6, 7, 0, 1, 2, 3, 8, 10, 9, 11, 13, 12, 14, 15, 19, 20, 21, 16, 17, 18, 22]
 MIRRORED += range(33, 22, -1)
 
+# A frame holds a face by the centres of these groups: each eye, the nose, the mouth, each cheek.
+ANCHORS = slice(0, 4), slice(4, 8), PARTS["nose"], PARTS["mouth"], slice(23, 28), slice(29, 34)
+# For each anchor, where it belongs and how much it counts. "eyes" is the thesis's crop of the face.
+# "head" takes in the hair and the ears, and one misplaced feature does not move all the others.
+FRAMES = {
+    "eyes": np.array([[58, 100, 1], [133, 100, 1]]),
+    "head": np.array(
+        [
+            [67, 113, 12],
+            [124, 113, 12],
+            [95.5, 146, 8],
+            [95.5, 174, 10],
+            [45, 145, 3],
+            [146, 145, 3],
+        ]
+    ),
+}
+# Face embeddings all take ArcFace's crop. These are its eyes, and the centre of its mouth.
+CHIP_SIZE = (112, 112)
+CHIP_ANCHORS = np.array([[38.3, 51.7], [73.5, 51.5], [56.1, 92.3]])
+
 
 @dataclass(frozen=True)
 class Face:
-    """A face with its eyes at EYES: `image` is (240, 192) uint8, `points` is (34, 2)."""
+    """`image` is (240, 192) uint8 and `points` is (34, 2), in the named frame.
+
+    `chip` is for an embedding, if the model has one: (112, 112, 3) RGB.
+    """
 
     image: Array
     points: Array
+    frame: str
+    chip: Array | None = None
 
-    @classmethod
-    def blank(cls, points: Array) -> "Face":
-        return cls(np.zeros(SIZE[::-1], np.uint8), points)
-
-    def mirrored(self) -> "Face":
-        return Face(cv2.flip(self.image, 1), self.points[MIRRORED] * [-1, 1] + [SIZE[0] - 1, 0])
+    def mirrored(self) -> Face:
+        points = self.points[MIRRORED] * [-1, 1] + [SIZE[0] - 1, 0]
+        chip = None if self.chip is None else cv2.flip(self.chip, 1)
+        return Face(cv2.flip(self.image, 1), points, self.frame, chip)
 
     def part(self, name: str, size: tuple[int, int]) -> Array:
         """A crop of `size` (width, height), centred on the named part's landmarks."""
@@ -42,20 +65,26 @@ class Face:
         return cv2.getRectSubPix(self.image, size, (float(x), float(y)))
 
 
-def align(image: Array, landmarks: Array) -> Face:
-    """Align an RGB image by the eyes of its mesh."""
-    return align_grey(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), landmarks[KEPT])
+def align(image: Array, landmarks: Array, frame: str, with_chip: bool) -> Face:
+    """Align an RGB image by its mesh."""
+    points = landmarks[KEPT]
+    face = align_grey(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), points, frame)
+    if not with_chip:
+        return face
+    matrix = similarity(_anchors(points)[[0, 1, 3]], CHIP_ANCHORS)
+    return replace(face, chip=resample(image, matrix, CHIP_SIZE))
 
 
-def align_grey(grey: Array, points: Array) -> Face:
-    """Align a grey image by the eyes of its kept landmarks."""
-    matrix = similarity(_eye_centres(points), EYES)
-    return Face(resample(grey, matrix, SIZE), move(points, matrix))
+def align_grey(grey: Array, points: Array, frame: str) -> Face:
+    """Align a grey image by its kept landmarks."""
+    places = FRAMES[frame]
+    matrix = similarity(_anchors(points)[: len(places)], places[:, :2], places[:, 2])
+    return Face(resample(grey, matrix, SIZE), move(points, matrix), frame)
 
 
 def portrait(image: Array, landmarks: Array) -> Array:
     """The whole head in colour, framed alike for everyone, for people to look at."""
-    return resample(image, similarity(_eye_centres(landmarks[KEPT]), PORTRAIT_EYES), SIZE)
+    return resample(image, similarity(_anchors(landmarks[KEPT])[:2], PORTRAIT_EYES), SIZE)
 
 
 class MeanShape:
@@ -75,5 +104,5 @@ class MeanShape:
         return displace(face.image, flow.reshape(*self.GRID, 2))
 
 
-def _eye_centres(points: Array) -> Array:
-    return points[PARTS["eyes"]].reshape(2, -1, 2).mean(axis=1)
+def _anchors(points: Array) -> Array:
+    return np.array([points[group].mean(axis=0) for group in ANCHORS])

@@ -6,11 +6,13 @@ import numpy as np
 from sketchid.face.arrays import Array
 
 
-def similarity(source: Array, target: Array) -> Array:
-    """The turn, scale and shift that take two points, (2, 2), onto two others."""
-    (from_a, from_b), (to_a, to_b) = source @ [1, 1j], target @ [1, 1j]
-    turn = (to_b - to_a) / (from_b - from_a)
-    shift = to_a - turn * from_a
+def similarity(source: Array, target: Array, weights: Array | None = None) -> Array:
+    """The turn, scale and shift that best take some points, (count, 2), onto others."""
+    start, end = source @ [1, 1j], target @ [1, 1j]
+    shares = np.full(len(start), 1 / len(start)) if weights is None else weights / weights.sum()
+    offsets = start - shares @ start
+    turn = (shares @ (offsets.conj() * end)) / (shares @ np.abs(offsets) ** 2)
+    shift = shares @ (end - turn * start)
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 

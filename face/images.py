@@ -1,5 +1,6 @@
 """Image files to pixels, and back."""
 
+import hashlib
 import io
 import warnings
 from pathlib import Path
@@ -41,6 +42,11 @@ def decode(data: bytes) -> Array:
     return np.asarray(image)
 
 
+def fingerprint(image: Array) -> int:
+    """The same for the same pixels, whatever the file's name, format or metadata."""
+    return int.from_bytes(hashlib.sha256(image.tobytes()).digest()[:8])
+
+
 def read(path: Path) -> bytes:
     try:
         return path.read_bytes()
@@ -58,7 +64,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to white. Scanners use 10 to 16 of the bits, so stretch.
         levels = np.asarray(image, dtype=np.float32)
-        image = Image.fromarray((levels * (255 / max(levels.max(), 1e-6))).astype(np.uint8))
+        image = Image.fromarray((levels * (255 / levels.max(initial=1e-6))).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from sketchid.face.align import MeanShape
+from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ModelError
+from sketchid.face.kinds import Kind
 from sketchid.face.model import Model, TrainedMatcher
 from sketchid.face.subspace import Subspace
 from sketchid.face.weights import Weights
@@ -28,12 +30,19 @@ def dumps(model: Model) -> bytes:
         "format": FORMAT,
         "detector": np.frombuffer(model.weights.detector, np.uint8),
         "mesh": np.frombuffer(model.weights.mesh, np.uint8),
+        "recipe": model.recipe,
+        "frame": model.frame,
         "shape": model.shape.points,
+        "trained_on": np.array(sorted(model.trained_on), np.uint64),
         "matchers": list(model.matchers),
     }
+    if model.embedding:
+        arrays["network"] = np.frombuffer(model.embedding.file, np.uint8)
+        arrays["signed"] = model.embedding.signed
     for name, matcher in model.matchers.items():
-        fields = vars(matcher) | vars(matcher.subspace)
-        arrays |= {f"{name}.{key}": value for key, value in fields.items() if key != "subspace"}
+        fields = vars(matcher.subspace) | {"mean": matcher.mean, "covariance": matcher.covariance}
+        fields |= {kind.value: weight for kind, weight in matcher.weights.items()}
+        arrays |= {f"{name}.{key}": value for key, value in fields.items()}
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
@@ -44,19 +53,28 @@ def loads(data: bytes) -> Model:
         arrays = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
         if (found := int(arrays["format"])) != FORMAT:
             raise ModelError(f"the model has format {found}, not {FORMAT}; upgrade sketchid")
-        matchers = {
-            name: TrainedMatcher(
-                float(arrays[f"{name}.weight"]),
-                Subspace(*(arrays[f"{name}.{key}"] for key in ("centre", "local", "joint"))),
-                arrays[f"{name}.mean"],
-                arrays[f"{name}.covariance"],
-            )
-            for name in arrays["matchers"].tolist()
-        }
-        weights = Weights(arrays["detector"].tobytes(), arrays["mesh"].tobytes())
-        return Model(weights, MeanShape(arrays["shape"]), matchers)
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError):
+        return Model(
+            str(arrays["recipe"]),
+            Weights(arrays["detector"].tobytes(), arrays["mesh"].tobytes()),
+            str(arrays["frame"]),
+            MeanShape(arrays["shape"]),
+            {name: _matcher(arrays, name) for name in arrays["matchers"].tolist()},
+            Embedding(arrays["network"].tobytes(), bool(arrays["signed"]))
+            if "network" in arrays
+            else None,
+            frozenset(arrays["trained_on"].tolist()),
+        )
+    except zipfile.BadZipFile, KeyError, ValueError, EOFError:
         raise ModelError(f"the model file is damaged, or is not a model; {REMEDY}") from None
+
+
+def _matcher(arrays: Any, name: str) -> TrainedMatcher:
+    def part(key: str) -> Any:
+        return arrays[f"{name}.{key}"]
+
+    subspace = Subspace(part("centre"), part("local"), float(part("damping")), part("joint"))
+    weights = {kind: float(part(kind)) for kind in Kind}
+    return TrainedMatcher(weights, subspace, part("mean"), part("covariance"))
 
 
 def read(path: Path) -> bytes:

@@ -2,23 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # Wraps a step's results, given its title and length, to show progress.
-Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
+type Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 def untracked(results: Iterable[Any], title: str, total: int) -> Iterable[Any]:
     return results
 
 
-def map_parallel(
+def map_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], title: str = "", track: Track = untracked
 ) -> list[Result]:
     pool = ThreadPoolExecutor(cpu_count())

@@ -1,101 +1,121 @@
 """Train a model on photo and sketch pairs, or on photos alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
-from sketchid.face import discriminants, images
-from sketchid.face.align import Face, MeanShape, align
+from sketchid.face import discriminants
+from sketchid.face.align import Face, MeanShape
 from sketchid.face.arrays import Array
-from sketchid.face.augment import pseudo_sketch, warped
-from sketchid.face.errors import ImageError, ModelError, Skipped
-from sketchid.face.landmarks import Landmarker
-from sketchid.face.matchers import MATCHERS, Matcher
+from sketchid.face.augment import warped, with_feature_of, with_hair_of
+from sketchid.face.embedding import EMBEDDING, Embedding
+from sketchid.face.errors import ModelError
+from sketchid.face.kinds import Kind
+from sketchid.face.matchers import MATCHERS, Describe
 from sketchid.face.model import Model, TrainedMatcher
 from sketchid.face.parallel import Track, map_parallel, untracked
+from sketchid.face.person import Person
+from sketchid.face.pseudo_sketches import STYLES, pseudo_sketch
+from sketchid.face.recipes import RECIPES, Recipe
+from sketchid.face.subspace import Subspace
 from sketchid.face.weights import Weights
 
 MIN_PEOPLE = 16
-MAX_PEOPLE = 5000
-DRAWINGS = 3
+# How often one of a person's drawings has someone else's feature, and another their hair.
+WRONG_FEATURE, WRONG_HAIR = 0.5, 0.6
+# An embedding's share of the fusion. It has never seen a drawing.
+EMBEDDING_WEIGHTS = {Kind.SKETCH: 0.0, Kind.PHOTO: 0.8}
+EMBEDDING_DIMENSIONS = range(32, 257, 32)
 
 
-@dataclass(frozen=True)
-class Person:
-    photo: Face
-    sketch: Face | None
-
-
-def find_people(
-    pairs: Sequence[tuple[Path, Path | None]], weights: Weights, track: Track = untracked
-) -> tuple[list[Person], list[Skipped]]:
-    """Align each photo and its sketch, if any. Beyond MAX_PEOPLE, a seeded sample is taken."""
-    landmarker = Landmarker(weights)
-
-    def find(pair: tuple[Path, Path | None]) -> Person | Skipped:
-        faces = []
-        for path in filter(None, pair):
-            try:
-                image = images.decode(images.read(path))
-                faces.append(align(image, landmarker.find(image).points))
-            except ImageError as error:
-                return Skipped(path, str(error))
-        return Person(faces[0], faces[1] if pair[1] else None)
-
-    chosen = np.sort(np.random.default_rng(0).permutation(len(pairs))[:MAX_PEOPLE])
-    found = map_parallel(find, [pairs[index] for index in chosen], "Finding faces", track)
-    return (
-        [person for person in found if isinstance(person, Person)],
-        [skipped for skipped in found if isinstance(skipped, Skipped)],
-    )
-
-
-def train(people: Sequence[Person], weights: Weights, track: Track = untracked) -> Model:
+def train(
+    people: Sequence[Person],
+    weights: Weights,
+    recipe: Recipe,
+    embedding: Embedding | None = None,
+    track: Track = untracked,
+) -> Model:
+    """The people are aligned in the recipe's frame, and have chips if there is an embedding."""
     different = len({person.photo.image.tobytes() for person in people})
     if different < MIN_PEOPLE:
         raise ModelError(
             f"training needs at least {MIN_PEOPLE} different usable photos and got {different};"
             " add more (a thousand or so give a good model)"
         )
-    # A mirrored person counts as one more person.
-    views = map_parallel(
-        lambda index: _views(people[index // 2], index), range(2 * len(people)), "Drawing", track
-    )
+    embedded = {EMBEDDING: _fit_embedding(embedding, people, track)} if embedding else {}
+    shares = {kind: 1 - EMBEDDING_WEIGHTS[kind] * bool(embedding) for kind in Kind}
+    views = _views(people, recipe, track)
     shape = MeanShape(np.mean([photo.points for photo, *_ in views], axis=0))
-    matchers = {
-        name: _fit(matcher, _describe(matcher, views, shape, f"Matcher {name}", track))
-        for name, matcher in MATCHERS.items()
-    }
-    return Model(weights, shape, matchers)
+    matchers = {}
+    for name, (dimensions, weight) in recipe.matchers.items():
+        descriptors = _describe(MATCHERS[name], views, shape, f"Matcher {name}", track)
+        space = discriminants.fit(descriptors, dimensions, recipe.projection)
+        fusion = {kind: weight * share for kind, share in shares.items()}
+        matchers[name] = _calibrated(fusion, space, descriptors[:, 0])
+        del descriptors  # before the next are made
+    trained_on = frozenset(each for person in people for each in person.fingerprints)
+    return Model(
+        recipe.name, weights, recipe.frame, shape, matchers | embedded, embedding, trained_on
+    )
 
 
-def _views(person: Person, index: int) -> list[Face]:
-    """The photo, then drawings of it; all mirrored if `index` is odd."""
-    rng = np.random.default_rng(index)
-    if person.sketch:
-        drawings = [person.sketch, *(warped(person.sketch, rng) for _ in range(DRAWINGS - 1))]
-    else:
-        drawings = [warped(pseudo_sketch(person.photo, n, rng), rng) for n in range(DRAWINGS)]
-    return [face.mirrored() if index % 2 else face for face in (person.photo, *drawings)]
+def train_like(model: Model, people: Sequence[Person], track: Track = untracked) -> Model:
+    """With the model's recipe, detector and embedding, on people whom its extractor found."""
+    recipe = replace(RECIPES[model.recipe], frame=model.frame)
+    return train(people, model.weights, recipe, model.embedding, track)
+
+
+def _views(people: Sequence[Person], recipe: Recipe, track: Track) -> list[list[Face]]:
+    """For each person, the photo and then drawings. A mirrored person counts as one more."""
+
+    def drawing(person: Person, style: int, rng: np.random.Generator) -> Face:
+        return person.sketch or pseudo_sketch(person.photo, style, rng)
+
+    def draw(number: int) -> list[Face]:
+        rng, person = np.random.default_rng(number), people[number % len(people)]
+        if not recipe.warps:
+            return [person.photo, drawing(person, number, rng)]
+        first, second, third = (drawing(person, number + n, rng) for n in range(len(STYLES)))
+        if recipe.mistakes:
+            stranger = drawing(people[int(rng.integers(len(people)))], number + 1, rng)
+            if rng.random() < WRONG_FEATURE:
+                second = with_feature_of(second, stranger, rng)
+            if rng.random() < WRONG_HAIR:
+                third = with_hair_of(third, stranger, rng)
+        first = first if person.sketch else warped(first, rng)
+        views = [person.photo, first, warped(second, rng), warped(third, rng)]
+        return [face.mirrored() for face in views] if number >= len(people) else views
+
+    return map_parallel(draw, range(len(people) * (1 + recipe.warps)), "Drawing", track)
 
 
 def _describe(
-    matcher: Matcher, views: list[list[Face]], shape: MeanShape, title: str, track: Track
+    describe: Describe, views: list[list[Face]], shape: MeanShape, title: str, track: Track
 ) -> Array:
     """(people, views, patches, bins)."""
-    patches = matcher.describe(views[0][0], shape).shape
+    patches = describe(views[0][0], shape).shape
     descriptors = np.empty((len(views), len(views[0]), *patches), np.uint8)
 
     def fill(index: int) -> None:
-        descriptors[index] = [matcher.describe(face, shape) for face in views[index]]
+        descriptors[index] = [describe(face, shape) for face in views[index]]
 
     map_parallel(fill, range(len(views)), title, track)
     return descriptors
 
 
-def _fit(matcher: Matcher, descriptors: Array) -> TrainedMatcher:
-    space = discriminants.fit(descriptors, matcher.dimensions)
-    photos = np.array([space.project(photo) for photo in descriptors[:, 0]])
-    return TrainedMatcher(matcher.weight, space, photos.mean(axis=0), np.cov(photos.T))
+def _fit_embedding(embedding: Embedding, people: Sequence[Person], track: Track) -> TrainedMatcher:
+    chips = [person.photo.chip for person in people if person.photo.chip is not None]
+    vectors = np.array(map_parallel(embedding.describe, chips, "Embedding", track))
+    fitting = [count for count in EMBEDDING_DIMENSIONS if count <= vectors.shape[2]]
+    if not fitting or vectors.shape[2] > 4096 or not vectors.std(axis=0).max() > 1e-6:
+        raise ModelError(
+            "the embedding must give each face its own vector of 32 to 4,096 numbers; use another"
+        )
+    space = discriminants.fit_principal(vectors[:, 0], fitting[-1])
+    return _calibrated(EMBEDDING_WEIGHTS, space, vectors)
+
+
+def _calibrated(weights: dict[Kind, float], space: Subspace, photos: Array) -> TrainedMatcher:
+    vectors = np.array([space.project(photo) for photo in photos])
+    return TrainedMatcher(weights, space, vectors.mean(axis=0), np.cov(vectors.T))

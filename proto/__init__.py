@@ -2,6 +2,7 @@
 
 MAX_IMAGE_BYTES = 64 << 20
 MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + (8 << 20)
+MAX_MODEL_BYTES = 1 << 30
 # The name in every coordinator's certificate. Trust comes from the deployment's own authority.
 SERVER_NAME = "coordinator.sketchid"
 # Trailers. The first marks an error as the coordinator's own, and not the network's.

@@ -122,6 +122,8 @@ class SearchRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
     PORTRAITS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    BOTH_WAYS_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """A JPEG, PNG, TIFF, BMP, WebP or JPEG 2000 file of at most 64 MiB and 100 megapixels."""
     case_id: _builtins.str
@@ -133,6 +135,10 @@ class SearchRequest(_message.Message):
     """Accept a list that leaves out shards which cannot be reached. Coverage then says so."""
     portraits: _builtins.int
     """Send the probe's portrait, and those of this many candidates, up to 500."""
+    kind: _builtins.str
+    """"sketch", the default, or "photo". A model with an embedding weighs its matchers by it."""
+    both_ways: _builtins.bool
+    """Search the image's mirror image too. Each record gets the better of its two scores."""
     @_builtins.property
     def filter(self) -> Global___Filter: ...
     def __init__(
@@ -145,10 +151,12 @@ class SearchRequest(_message.Message):
         filter: Global___Filter | None = ...,
         allow_partial: _builtins.bool = ...,
         portraits: _builtins.int = ...,
+        kind: _builtins.str = ...,
+        both_ways: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "case_id", b"case_id", "filter", b"filter", "image", b"image", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "filter", b"filter", "image", b"image", "kind", b"kind", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -264,11 +272,14 @@ class Candidate(_message.Message):
     MATCHERS_FIELD_NUMBER: _builtins.int
     OTHER_BOOKINGS_FIELD_NUMBER: _builtins.int
     PORTRAIT_FIELD_NUMBER: _builtins.int
+    MIRRORED_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     score: _builtins.float
     """The weighted sum of the matchers' z-scores. It depends on the probe and this photo alone."""
     portrait: _builtins.bytes
     """A small JPEG of the head."""
+    mirrored: _builtins.bool
+    """The scores are those of the probe's mirror image, which only both_ways searches."""
     @_builtins.property
     def record(self) -> Global___Record: ...
     @_builtins.property
@@ -284,10 +295,11 @@ class Candidate(_message.Message):
         matchers: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         other_bookings: _abc.Iterable[Global___Record] | None = ...,
         portrait: _builtins.bytes = ...,
+        mirrored: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matchers", b"matchers", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matchers", b"matchers", "mirrored", b"mirrored", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -493,6 +505,9 @@ class StatusResponse(_message.Message):
     NODES_FIELD_NUMBER: _builtins.int
     COPIES_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    NEXT_MODEL_ID_FIELD_NUMBER: _builtins.int
+    REEXTRACTED_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
     ready: _builtins.bool
     """Every shard can be searched, and photos can be enrolled."""
     settled: _builtins.bool
@@ -503,6 +518,11 @@ class StatusResponse(_message.Message):
     metrics_url: _builtins.str
     shards: _builtins.int
     replicas: _builtins.int
+    next_model_id: _builtins.str
+    """The model that the gallery is changing to, if any, and how many records have its template."""
+    reextracted: _builtins.int
+    unreadable: _builtins.int
+    """Records in whose photo that model finds no face. They hold the switch up."""
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeStatus]: ...
     @_builtins.property
@@ -524,10 +544,13 @@ class StatusResponse(_message.Message):
         nodes: _abc.Iterable[Global___NodeStatus] | None = ...,
         copies: _abc.Iterable[Global___CopyStatus] | None = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
+        next_model_id: _builtins.str = ...,
+        reextracted: _builtins.int = ...,
+        unreadable: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["copies", b"copies", "metrics_url", b"metrics_url", "model_id", b"model_id", "nodes", b"nodes", "problems", b"problems", "ready", b"ready", "records", b"records", "replicas", b"replicas", "settled", b"settled", "shards", b"shards"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["copies", b"copies", "metrics_url", b"metrics_url", "model_id", b"model_id", "next_model_id", b"next_model_id", "nodes", b"nodes", "problems", b"problems", "ready", b"ready", "records", b"records", "reextracted", b"reextracted", "replicas", b"replicas", "settled", b"settled", "shards", b"shards", "unreadable", b"unreadable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -677,6 +700,79 @@ class DrainRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DrainRequest: _TypeAlias = DrainRequest  # noqa: Y015
+
+@_typing.final
+class RetrainRequest(_message.Message):
+    """A change that is under way gives way to this one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Nothing(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    GALLERY_FIELD_NUMBER: _builtins.int
+    CANCEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.bytes
+    """The next piece of a model file, of at most 1 GiB in all."""
+    @_builtins.property
+    def gallery(self) -> Global___RetrainRequest.Nothing:
+        """Train one like the present model, on up to 5,000 photos taken evenly from the buckets."""
+
+    @_builtins.property
+    def cancel(self) -> Global___RetrainRequest.Nothing:
+        """Stay with the present model."""
+
+    def __init__(
+        self,
+        *,
+        model: _builtins.bytes = ...,
+        gallery: Global___RetrainRequest.Nothing | None = ...,
+        cancel: Global___RetrainRequest.Nothing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cancel", b"cancel", "gallery", b"gallery", "model", b"model", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancel", b"cancel", "gallery", b"gallery", "model", b"model", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["model", "gallery", "cancel"]  # noqa: Y015
+    _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
+
+Global___RetrainRequest: _TypeAlias = RetrainRequest  # noqa: Y015
+
+@_typing.final
+class RetrainResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLED_FIELD_NUMBER: _builtins.int
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    sampled: _builtins.int
+    """Photos that training has read so far."""
+    model_id: _builtins.str
+    """In the last response alone. From then on the change outlives the call, and any crash."""
+    def __init__(
+        self,
+        *,
+        sampled: _builtins.int = ...,
+        model_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "sampled", b"sampled"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetrainResponse: _TypeAlias = RetrainResponse  # noqa: Y015
 
 @_typing.final
 class CheckRequest(_message.Message):

@@ -250,6 +250,11 @@ class OperationsStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.DrainRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.StatusResponse.FromString,
                 _registered_method=True)
+        self.Retrain = channel.stream_stream(
+                '/sketchid.v1.Operations/Retrain',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.RetrainRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.RetrainResponse.FromString,
+                _registered_method=True)
         self.Check = channel.unary_stream(
                 '/sketchid.v1.Operations/Check',
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.CheckRequest.SerializeToString,
@@ -286,6 +291,14 @@ class OperationsServicer:
 
     def Drain(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Retrain(self, request_iterator, context):
+        """Begins a change of model, and returns. Records are extracted again in the background while
+        searches use the old model; then all switch at once. Status tells how far it is.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -327,6 +340,11 @@ def add_OperationsServicer_to_server(servicer, server):
                     servicer.Drain,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.DrainRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.StatusResponse.SerializeToString,
+            ),
+            'Retrain': grpc.stream_stream_rpc_method_handler(
+                    servicer.Retrain,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.RetrainRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.RetrainResponse.SerializeToString,
             ),
             'Check': grpc.unary_stream_rpc_method_handler(
                     servicer.Check,
@@ -426,6 +444,33 @@ class Operations:
             '/sketchid.v1.Operations/Drain',
             sketchid_dot_proto_dot_sketchid__pb2.DrainRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.StatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Retrain(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/sketchid.v1.Operations/Retrain',
+            sketchid_dot_proto_dot_sketchid__pb2.RetrainRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.RetrainResponse.FromString,
             options,
             channel_credentials,
             insecure,

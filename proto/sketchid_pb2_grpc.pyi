@@ -93,6 +93,10 @@ class OperationsStub:
     Resize: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.ResizeRequest, _sketchid_pb2.StatusResponse]
     """Resize and Drain return at once. Searches go on, with the same answers, while records move."""
     Drain: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.DrainRequest, _sketchid_pb2.StatusResponse]
+    Retrain: _grpc.StreamStreamMultiCallable[_sketchid_pb2.RetrainRequest, _sketchid_pb2.RetrainResponse]
+    """Begins a change of model, and returns. Records are extracted again in the background while
+    searches use the old model; then all switch at once. Status tells how far it is.
+    """
     Check: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.CheckRequest, _sketchid_pb2.CheckResponse]
     """Reads every record of every replica, compares them, and repairs what it can."""
     Backup: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.BackupRequest, _sketchid_pb2.BackupResponse]
@@ -123,6 +127,16 @@ class OperationsServicer(metaclass=_abc_1.ABCMeta):
         request: _sketchid_pb2.DrainRequest,
         context: _grpc.ServicerContext,
     ) -> _sketchid_pb2.StatusResponse: ...
+
+    @_abc_1.abstractmethod
+    def Retrain(
+        self,
+        request_iterator: _abc.Iterator[_sketchid_pb2.RetrainRequest],
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.RetrainResponse]:
+        """Begins a change of model, and returns. Records are extracted again in the background while
+        searches use the old model; then all switch at once. Status tells how far it is.
+        """
 
     @_abc_1.abstractmethod
     def Check(

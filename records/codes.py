@@ -2,7 +2,6 @@
 
 import re
 from enum import StrEnum
-from typing import TypeVar
 
 from sketchid.records.errors import RecordError
 
@@ -24,8 +23,6 @@ class Race(StrEnum):
     HISPANIC = "H"
     OTHER = "O"
 
-
-Code = TypeVar("Code", bound=StrEnum)
 
 BLANKS = {"", "u", "x", "unk", "unknown", "na", "none", "null"}
 SEX_WORDS = {Sex.FEMALE: "woman", Sex.MALE: "man"}
@@ -51,7 +48,7 @@ def is_blank(text: str) -> bool:
     return folded in BLANKS or not folded.strip("0")
 
 
-def _spellings(words: dict[Code, str], unknown: Code) -> dict[str, Code]:
+def _spellings[Code: StrEnum](words: dict[Code, str], unknown: Code) -> dict[str, Code]:
     codes = {fold(word): code for code in words for word in (code.name, *words[code].split())}
     return dict.fromkeys(BLANKS, unknown) | codes | {fold(code): code for code in words}
 
@@ -68,7 +65,7 @@ def parse_race(text: str) -> Race:
     return _parse("race", text, _RACES)
 
 
-def _parse(field: str, text: str, spellings: dict[str, Code]) -> Code:
+def _parse[Code: StrEnum](field: str, text: str, spellings: dict[str, Code]) -> Code:
     if (code := spellings.get(fold(text))) is None:
         names = ", ".join(sorted({known.name.lower() for known in spellings.values()}))
         raise RecordError(f"{field} {text[:40]!r} is not recognised; use one of {names}")

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from sketchid.records.dates import Order
 from sketchid.records.errors import RecordError
-from sketchid.records.manifest import Refusal, find_images, read_export
+from sketchid.records.manifest import Booking, Refusal, find_images, read_export
 from sketchid.records.record import clean_text
 from sketchid.records.table import Row, Table, open_table
-
-# An image, and a label that all images of one person share.
-Labelled = tuple[Path, str]
 
 
 def read_training_set(path: Path) -> list[tuple[Path, Path | None]]:
@@ -23,32 +21,30 @@ def read_training_set(path: Path) -> list[tuple[Path, Path | None]]:
     ]
 
 
-def read_gallery(paths: Sequence[Path]) -> dict[str, Labelled]:
-    """By record id, and in that order, as a search breaks ties."""
-    gallery: dict[str, Labelled] = {}
+def read_gallery(paths: Sequence[Path], date_order: Order | None, encoding: str) -> list[Booking]:
+    """In the order of their ids, as a search breaks ties."""
+    gallery: dict[str, Booking] = {}
     for path in paths:
-        for row in read_export(path, "evaluation", optional=["person_id"]).rows:
+        for row in read_export(path, "evaluation", date_order, encoding).rows:
             if isinstance(row, Refusal):
                 raise RecordError(f"{path}, {row.origin}: {row.cause}")
-            record = row.record
-            person = (
-                f"person {record.person_id}" if record.person_id else f"record {record.record_id}"
-            )
-            if gallery.setdefault(record.record_id, (row.image, person))[0] != row.image:
+            if gallery.setdefault(row.record.record_id, row).image != row.image:
                 raise RecordError(f"{path}, {row.origin}: another gallery has this id; rename one")
-    return dict(sorted(gallery.items()))
+    return [gallery[record_id] for record_id in sorted(gallery)]
 
 
-def read_probes(path: Path, gallery: dict[str, Labelled]) -> list[Labelled]:
-    table = open_table(path, ["image", "record_id"])
+def read_probes(path: Path, gallery: list[Booking], encoding: str) -> list[tuple[Path, int]]:
+    """Each probe, and the place of its record in the gallery."""
+    places = {booking.record.record_id: place for place, booking in enumerate(gallery)}
+    table = open_table(path, ["image", "record_id"], encoding=encoding)
     probes = []
     for row in table:
-        if not (mate := gallery.get(clean_text("record_id", row.cells["record_id"]))):
+        if (mate := places.get(clean_text("record_id", row.cells["record_id"]))) is None:
             raise RecordError(
                 f"{path}, line {row.line}: no gallery has the record {row.cells['record_id']!r};"
                 " add its manifest to --gallery"
             )
-        probes.append((_image(table, row), mate[1]))
+        probes.append((_image(table, row), mate))
     if not probes:
         raise RecordError(f"{path} lists no probes; add a row for each")
     return probes

@@ -1,6 +1,6 @@
 """A county's export as bookings: a CSV manifest, or a folder of images named by record id."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,6 @@ def read_export(
     agency: str,
     date_order: Order | None = None,
     encoding: str = "utf-8-sig",
-    optional: Sequence[str] = OPTIONAL,
 ) -> Export:
     """Whatever makes the whole export unusable is raised here, before any row is given."""
     if path.is_dir():
@@ -55,7 +54,7 @@ def read_export(
         count = len(images)
         rows = (_from_file(image, agency) for image in images)
     else:
-        table = open_table(path, ("record_id", "image"), optional, encoding)
+        table = open_table(path, ("record_id", "image"), OPTIONAL, encoding)
         orders = {
             field: date_order or settle_order(field, (row.cells[field] for row in table))
             for field in DATES

@@ -47,7 +47,7 @@ class Record:
         sex: str,
         race: str,
         booking_date: str,
-    ) -> "Record":
+    ) -> Record:
         """The inverse of `as_text`, for a record that was checked when it came in."""
         born = date.fromisoformat(dob) if dob else None
         booked = date.fromisoformat(booking_date) if booking_date else None

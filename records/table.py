@@ -107,7 +107,7 @@ def _read(
                 line = reader.line_num + 1
     except OSError as error:
         raise RecordError(f"cannot read {path} ({error.strerror}); check the path") from None
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise RecordError(
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV UTF-8"
         ) from None

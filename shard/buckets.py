@@ -14,6 +14,7 @@ SEXES = tuple(map(Sex, "UFM"))
 RACES = tuple(map(Race, "UABIWHO"))
 DECADES = 64  # 0 is unknown, 1 is the 1880s
 DECADE_ZERO = 187
+BUCKETS = len(SEXES) * len(RACES) * DECADES
 
 
 def bucket_of(record: Record) -> int:

@@ -8,10 +8,19 @@ from sketchid.records.record import Record
 
 @dataclass(frozen=True)
 class Content:
+    """`templates` is by model id. There are two while the gallery's model is being changed."""
+
     record: Record
-    template: bytes
+    templates: dict[str, bytes]
     photo: bytes
     portrait: bytes
+
+    def agrees_with(self, other: Content) -> bool:
+        """Whether they differ at most in which models they have templates of."""
+        return (self.record, self.photo) == (other.record, other.photo) and all(
+            other.templates.get(model, template) == template
+            for model, template in self.templates.items()
+        )
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Index:
     def __init__(self, template_bytes: int) -> None:
         if template_bytes % TEMPLATE_MULTIPLE:
             raise ValueError(f"a template's size must be a multiple of {TEMPLATE_MULTIPLE} bytes")
+        self.template_bytes = template_bytes
         self._scan_row = scan_row(template_bytes)
         self._blocks = 0
         self._vacant: dict[int, list[int]] = defaultdict(list)
@@ -46,10 +47,13 @@ class Index:
         self._born = _reserve(np.int32, blocks, BLOCK_ROWS)
         self._person = _reserve(np.int64, blocks * BLOCK_ROWS, KEY_BYTES // 8)
         self._row_key = _reserve(f"V{ROW_KEY_BYTES}", blocks * BLOCK_ROWS)
-        self._row_of_cell = _reserve(np.uint32, 8 * blocks * BLOCK_ROWS)
+        self._row_of_cell = _reserve(np.uint32, 8 * blocks * BLOCK_ROWS)  # from 1; 0 for none
 
-    def add(self, scan_rows: bytes) -> NDArray[np.uint32]:
-        """Add records from their joined scan rows, and return their cells."""
+    def __contains__(self, cell: int) -> bool:
+        return bool(self._row_of_cell[cell])
+
+    def add(self, scan_rows: bytes) -> None:
+        """Add records from their joined scan rows."""
         added = np.frombuffer(scan_rows, self._scan_row)
         rows = np.array([self._take_row(bucket) for bucket in added["bucket"].tolist()], int)
         blocks, lanes = np.divmod(rows, BLOCK_ROWS)
@@ -58,12 +62,11 @@ class Index:
         self._row_key[rows] = np.ndarray(
             len(added), self._row_key.dtype, scan_rows, 0, added.strides
         )
-        self._row_of_cell[added["cell"]] = rows
+        self._row_of_cell[added["cell"]] = rows + 1
         self.count += len(added)
-        return added["cell"].astype(np.uint32)
 
     def remove(self, cell: int) -> None:
-        row = int(self._row_of_cell[cell])
+        row, self._row_of_cell[cell] = int(self._row_of_cell[cell]) - 1, 0
         block, lane = divmod(row, BLOCK_ROWS)
         self._born[block, lane] = VACANT
         self._codes[block, :, lane] = self._person[row] = 0
@@ -73,7 +76,7 @@ class Index:
     def holds(self, scan_row: bytes) -> bool:
         """Whether memory has exactly this record."""
         [wanted] = np.frombuffer(scan_row, self._scan_row)
-        row = self._row_of_cell[wanted["cell"]]
+        row = int(self._row_of_cell[wanted["cell"]]) - 1
         block, lane = divmod(row, BLOCK_ROWS)
         return (
             self._row_key[row].tobytes() == scan_row[:ROW_KEY_BYTES]

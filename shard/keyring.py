@@ -32,7 +32,7 @@ class Seal:
     def open(self, label: bytes, sealed: bytes) -> bytes:
         try:
             return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], label)
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             raise StoreLost("a stored record is damaged; run `sketchid check`") from None
 
 

@@ -32,13 +32,13 @@ class KeyRange:
     def __bool__(self) -> bool:
         return self.start < self.stop
 
-    def __and__(self, other: "KeyRange") -> "KeyRange":
+    def __and__(self, other: KeyRange) -> KeyRange:
         return KeyRange(max(self.start, other.start), min(self.stop, other.stop))
 
-    def after(self, key: bytes) -> "KeyRange":
+    def after(self, key: bytes) -> KeyRange:
         return KeyRange(key + b"\0", self.stop)
 
-    def through(self, key: bytes) -> "KeyRange":
+    def through(self, key: bytes) -> KeyRange:
         return KeyRange(self.start, key + b"\0")
 
 

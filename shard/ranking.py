@@ -60,13 +60,14 @@ def merge(query: Query, shortlists: Sequence[Shortlist]) -> Ranking:
     It is exact: anyone in the top overall is in the top of the shard with their best booking.
     """
     found = chain(*(zip(each.dots, each.row_keys, each.values, strict=True) for each in shortlists))
-    size = len(query.probe) // 2
     hits: list[Hit] = []
     people: set[bytes] = set()
     for dot, row, value in sorted(found, key=itemgetter(0), reverse=True):
         if len(people) >= query.top and dot < hits[-1].dot:
             break
-        hits.append(Hit(dot, row[-KEY_BYTES:], value[rows.PERSON], *rows.decode(value, size)))
+        record, templates = rows.decode(value)
+        key, person = row[-KEY_BYTES:], value[rows.PERSON]
+        hits.append(Hit(dot, key, person, record, templates[query.model_id]))
         people.add(hits[-1].person)
     best: dict[bytes, Hit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.dot, identity(hit.record))):

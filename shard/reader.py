@@ -9,6 +9,7 @@ import lmdb
 
 from sketchid.records.record import Record
 from sketchid.shard import rows
+from sketchid.shard.buckets import BUCKETS
 from sketchid.shard.entries import Content, Entry
 from sketchid.shard.errors import StoreLost
 from sketchid.shard.keyring import Keyring
@@ -18,6 +19,8 @@ from sketchid.shard.tables import Tables
 VERSION = struct.Struct(">Q")
 BUCKET = struct.Struct(">H")
 CELL = struct.Struct(">I")
+# A `rows.scan_row` up to its template, and the template for each model.
+ScanRow = tuple[bytes, dict[str, bytes]]
 
 
 class Place(NamedTuple):
@@ -46,10 +49,10 @@ class Reader:
     def __init__(
         self, tables: Tables, keyring: Keyring, txn: lmdb.Transaction, pictures: lmdb.Transaction
     ) -> None:
-        self._tables, self._keyring, self._spec = tables, keyring, tables.spec
+        self._tables, self._keyring = tables, keyring
         self.txn, self.pictures = txn, pictures
 
-    def __enter__(self) -> "Reader":
+    def __enter__(self) -> Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,10 +76,10 @@ class Reader:
         """What `rows.encode` gave for a key of the rows table."""
         return self._open_row(row, self._row(row))
 
-    def record(self, row: bytes) -> tuple[Record, bytes]:
-        """The record under a key of the rows table, and its template."""
-        text, template = rows.decode(self.value(row), self._size)
-        return Record.from_text(**text), template
+    def record(self, row: bytes) -> tuple[Record, dict[str, bytes]]:
+        """The record under a key of the rows table, and its templates."""
+        text, templates = rows.decode(self.value(row))
+        return Record.from_text(**text), templates
 
     def portrait(self, key: bytes) -> bytes:
         """Empty if the key is not held."""
@@ -97,7 +100,7 @@ class Reader:
             cursor.set_range(person)
             while (link := bytes(cursor.key())).startswith(person):
                 if (key := link[-KEY_BYTES:]) != known:
-                    found[key] = rows.decode(self.value(link[KEY_BYTES:]), self._size)[0]
+                    found[key] = rows.decode(self.value(link[KEY_BYTES:]))[0]
                 cursor.next()
         return found
 
@@ -106,20 +109,23 @@ class Reader:
         found = self._between(self._tables.versions, keys.start, keys.stop)
         return ((key, int.from_bytes(value[:8])) for key, value in found)
 
-    def scan_row(self, row: bytes, value: bytes | None = None) -> bytes:
-        """The bytes of one `rows.scan_row`."""
-        value = value or self._row(row)
-        return (
-            row + value[: CELL.size] + self._open_row(row, value)[: rows.HEADER.size + self._size]
-        )
+    def scan_row(self, row: bytes, stored: bytes | None = None) -> ScanRow:
+        stored = stored or self._row(row)
+        value = self._open_row(row, stored)
+        return row + stored[: CELL.size] + value[: rows.HEADER.size], rows.split(value)[0]
 
-    def scan_rows(self) -> Iterator[bytes]:
-        """Every record's scan row, bucket by bucket."""
+    def scan_rows(self) -> Iterator[ScanRow]:
+        """Every record's, bucket by bucket."""
         return itertools.starmap(self.scan_row, self._between(self._tables.rows, b"", b"\xff"))
 
-    @property
-    def _size(self) -> int:
-        return self._spec.template_bytes
+    def balanced_keys(self) -> Iterator[bytes]:
+        """Every record's key, from each bucket in turn. Keys are hashes, so the order is random."""
+        buckets = [
+            self._between(self._tables.rows, BUCKET.pack(bucket), BUCKET.pack(bucket + 1))
+            for bucket in range(BUCKETS)
+        ]
+        turns = itertools.chain.from_iterable(itertools.zip_longest(*buckets))
+        return (row[BUCKET.size :] for row, _ in filter(None, turns))
 
     def _open_row(self, row: bytes, value: bytes) -> bytes:
         return self._keyring.seal(int.from_bytes(value[: CELL.size])).open(row, value[CELL.size :])
@@ -131,7 +137,7 @@ class Reader:
         return self._keyring.seal(place.cell).open(name, _present(self.pictures.get(name)))
 
     def _between(
-        self, table: "lmdb._Database", start: bytes, stop: bytes
+        self, table: lmdb._Database, start: bytes, stop: bytes
     ) -> Iterator[tuple[bytes, bytes]]:
         cursor = self.txn.cursor(table)
         if cursor.set_range(start):

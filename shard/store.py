@@ -14,10 +14,10 @@ from sketchid.shard import rows
 from sketchid.shard.buckets import bucket_of
 from sketchid.shard.disk import sync_folder
 from sketchid.shard.entries import Change, Content, Entry
-from sketchid.shard.errors import DiskFull, StoreError, StoreLost
+from sketchid.shard.errors import DiskFull, StoreLost
 from sketchid.shard.keyring import Keyring
 from sketchid.shard.keys import KEY_BYTES, person_key
-from sketchid.shard.reader import BUCKET, CELL, VERSION, Place, Reader
+from sketchid.shard.reader import BUCKET, CELL, VERSION, Place, Reader, ScanRow
 from sketchid.shard.tables import PICTURES, RECORDS, StoreSpec, Tables
 
 # Room left for removals, for the audit and for reopening, which must work on a full disk.
@@ -30,7 +30,7 @@ class Applied:
 
     change: Change
     dropped: Place | None = None
-    added: bytes | None = None
+    added: ScanRow | None = None
 
 
 class Store:
@@ -63,8 +63,6 @@ class Store:
     def write(self, entries: Sequence[Entry]) -> list[Applied]:
         """Apply all the entries or none. They are on disk when this returns."""
         contents = [entry.content for entry in entries if entry.content]
-        if any(len(content.template) != self.spec.template_bytes for content in contents):
-            raise StoreError(f"the store holds templates of {self.spec.template_bytes} bytes only")
         full = DiskFull(f"the disk that holds {self.folder} is full; free some space or add a node")
         needed = RESERVE_BYTES + sum(len(content.photo) for content in contents)
         if contents and shutil.disk_usage(self.folder).free < needed:
@@ -80,7 +78,7 @@ class Store:
                 highest = max([reader.highest_version, *(entry.version for entry in entries)])
                 txn.put(b"highest", VERSION.pack(highest), db=self.tables.meta)
                 self.keyring.sync()
-        except (lmdb.DiskError, lmdb.MapFullError):
+        except lmdb.DiskError, lmdb.MapFullError:
             raise full from None
         except OSError as error:
             raise (full if error.errno == errno.ENOSPC else error) from None
@@ -120,7 +118,11 @@ class Store:
         place = Place(row, cell, VERSION.pack(entry.version))
         self._insert(reader, entry.key, place, entry.content)
         self._set_state(reader.txn, entry, place)
-        return Applied(Change.UPDATED if old else Change.ADDED, old, reader.scan_row(place.row))
+        if held and held.agrees_with(entry.content):
+            change = Change.UNCHANGED
+        else:
+            change = Change.UPDATED if old else Change.ADDED
+        return Applied(change, old, reader.scan_row(place.row))
 
     def _set_state(self, txn: lmdb.Transaction, entry: Entry, place: Place | None) -> None:
         where = place.row[: BUCKET.size] + CELL.pack(place.cell) + place.stamp if place else b""
@@ -128,7 +130,7 @@ class Store:
 
     def _insert(self, reader: Reader, key: bytes, place: Place, content: Content) -> None:
         seal, person = self.keyring.seal(place.cell), self._person(content.record)
-        value = seal.close(place.row, rows.encode(content.record, person or key, content.template))
+        value = seal.close(place.row, rows.encode(content.record, person or key, content.templates))
         reader.txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
         if person:
             reader.txn.put(person + place.row, b"", db=self.tables.people)

@@ -1,4 +1,4 @@
-"""Open a store's LMDB environments: for one process, for one model, in a known format."""
+"""Open a store's LMDB environments: for one process, in a known format."""
 
 import json
 from contextlib import ExitStack
@@ -22,8 +22,6 @@ class StoreSpec:
     """What a store is made for, and all that it will open for."""
 
     name: str
-    model_id: str
-    template_bytes: int
     secret: bytes = field(repr=False)
 
 
@@ -67,7 +65,7 @@ class Tables:
             if found[key] != value:
                 raise StoreError(
                     f"the store {folder} has {key} {found[key]}, not {value};"
-                    " use the model and the release that wrote it"
+                    " use the release that wrote it"
                 )
 
 

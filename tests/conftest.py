@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -8,6 +9,7 @@ import sketchid.cluster  # noqa: F401  # isort: skip
 
 from lab.commands import Served
 from lab.commands import sketchid as run
+from lab.onnx_graph import Graph
 from lab.people import Cast, train_small_model
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -38,6 +40,24 @@ def sample(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample")
     run("sample", folder, "--people", 30)
     return folder
+
+
+@pytest.fixture(scope="session")
+def other_model(tmp_path_factory, sample):
+    """Unlike `model` in its recipe, alignment and template size, and with a small embedding."""
+    folder, graph = tmp_path_factory.mktemp("other"), Graph()
+    coarse = graph.add("AveragePool", "chip", kernel_shape=[8, 8], strides=[8, 8])
+    mixing = np.random.default_rng(0).normal(size=(3 * 14 * 14, 64))
+    vector = graph.add("MatMul", graph.add("Flatten", coarse), mixing)
+    (folder / "small.onnx").write_bytes(graph.dumps(vector, 64))
+    options = "--recipe", "thesis", "--embedding", folder / "small.onnx", "--signed-pixels"
+    run("train", sample / "pairs.csv", "--out", folder / "other.model", *options)
+    return folder / "other.model"
+
+
+@pytest.fixture(scope="session")
+def other_cast(other_model):
+    return Cast(other_model)
 
 
 @pytest.fixture(scope="module")

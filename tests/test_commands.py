@@ -27,6 +27,7 @@ def test_training_on_photos_alone_skips_what_it_cannot_use(sample, tmp_path):
         ).stdout
     )
     assert (report["gallery"], report["probes"], report["ranks"][-1]) == (31, 31, None)
+    assert report["probes_with_trained_mates"] == 31
     assert report["hit_rates"]["1"] > 0.6
     assert report["hit_rates"]["200"] == 30 / 31
 
@@ -36,6 +37,8 @@ def test_training_on_photos_alone_skips_what_it_cannot_use(sample, tmp_path):
     [
         ("train missing.csv --out m", "cannot read missing.csv"),
         ("train . --out m", "at least 16"),
+        ("train . --out .", "is a folder"),
+        ("train . --out m --embedding missing.onnx", "missing.onnx: No such file"),
         ("init new --authority x --model missing", "sketchid train"),
         ("init new --authority x --model junk", "is not a model"),
         ("init . --authority x --model MODEL", "not empty"),

@@ -6,12 +6,17 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from lab.onnx_graph import Graph
 from sketchid.face import images, modelfile
+from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ImageError, ModelError
-from sketchid.face.extract import Extractor
+from sketchid.face.extract import Extractor, Finder
+from sketchid.face.person import Person
+from sketchid.face.recipes import DEFAULT
 from sketchid.face.synthetic.census import AGE_BANDS, draw_demographics
 from sketchid.face.synthetic.people import draw_person
 from sketchid.face.template import unpack
+from sketchid.face.train import train
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +25,8 @@ def extractor(model):
 
 
 @pytest.fixture(scope="module")
-def codes(extractor, cast):
-    templates = [extractor.model.template(extractor.find(photo).face) for photo in cast.photos]
-    return unpack(np.frombuffer(b"".join(templates), np.uint8).reshape(-1, 256))
+def codes(cast):
+    return unpack(np.frombuffer(b"".join(cast.templates), np.uint8).reshape(-1, 256))
 
 
 def saved(image, kind="PNG", **options):
@@ -98,6 +102,26 @@ def test_a_second_face_is_reported(extractor, cast):
     pair = np.hstack([images.decode(photo) for photo in cast.photos[:2]])
     assert "several faces" in extractor.find(images.encode_jpeg(pair)).warnings[0]
     assert not extractor.find(cast.photos[0]).warnings
+
+
+@pytest.mark.parametrize(
+    ("operator", "operand", "length", "cause"),
+    [
+        ("MatMul", np.ones((7, 64)), 64, "not an ONNX network that takes"),
+        ("MatMul", np.zeros((3, 64)), 64, "no usable vector"),
+        ("MatMul", np.ones((3, 64)), 64, "its own vector"),
+        ("Add", np.ones((1, 3)), 3, "its own vector of 32"),
+    ],
+)
+def test_a_network_that_is_no_face_embedding_is_refused(
+    extractor, cast, operator, operand, length, cause
+):
+    graph, weights = Graph(), extractor.model.weights
+    colour = graph.add("Flatten", graph.add("GlobalAveragePool", "chip"))
+    embedding = Embedding(graph.dumps(graph.add(operator, colour, operand), length), False)
+    finder = Finder(weights, DEFAULT.frame, with_chip=True)
+    with pytest.raises(ModelError, match=cause):
+        train([Person.of(finder.find(photo)) for photo in cast.photos], weights, DEFAULT, embedding)
 
 
 def test_a_model_file_is_versioned_and_never_unpickled(model):

@@ -239,6 +239,27 @@ def test_a_disk_put_back_from_an_old_image_is_rebuilt(cluster, cast, gallery, tm
     assert_answers(cluster, cast, gallery)
 
 
+def test_a_replica_that_was_away_for_a_change_of_model_catches_up(
+    cluster, cast, gallery, model, other_cast, other_model
+):
+    cluster.kill(cluster.nodes["c"])
+    cluster.server.run("retrain", "--model", other_model)
+    assert_answers(cluster, other_cast, gallery)
+    cluster.start(cluster.nodes["c"])
+    cluster.await_healthy()
+    assert_replicas_agree(cluster)
+    assert (cluster.data("c") / "mirror" / f"{other_cast.model_id}.model").exists()
+    # And back, with the loss of a node in the middle.
+    cluster.client.retrain(model)
+    eventually(lambda: cluster.client.status().reextracted)
+    cluster.kill(cluster.nodes["b"])
+    eventually(lambda: cluster.client.status().model_id == cast.model_id)
+    assert_answers(cluster, cast, gallery)
+    cluster.start(cluster.nodes["b"])
+    cluster.await_healthy()
+    assert_replicas_agree(cluster)
+
+
 def test_check_repairs_a_damaged_photo_from_the_twin(cluster, gallery):
     copy = cluster.client.status().copies[0]
     sealed = photo(cluster, copy, held_by(cluster, copy, gallery)[0])

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stores import SPEC, entry, found, open_shard
+from stores import MODEL, entry, found, open_shard
 
 from lab import reference
 from lab.people import random_filter, random_record
@@ -58,7 +58,7 @@ def test_any_shards_order_filter_and_k_give_the_brute_force_list(
             shard, keys = open_shard(folder / str(number)), keys_of_shard(number, shards)
             share = [each for each in entries if each.key in keys]
             for start in range(0, len(share), 300):
-                shard.write(SPEC.model_id, share[start : start + 300])
+                shard.write(share[start : start + 300])
             if reopen:
                 shard.store.close()
                 shard = open_shard(folder / str(number), create=False)
@@ -66,7 +66,7 @@ def test_any_shards_order_filter_and_k_give_the_brute_force_list(
             opened.append(shard)
         queries = [
             Query(
-                SPEC.model_id,
+                MODEL,
                 rng.randbytes(32),
                 rng.choice([1, 2, 10, 200, 5000][: rng.choice([3, 3, 3, 5])]),
                 rng.choice([Filter(), random_filter(rng)]),
@@ -85,7 +85,7 @@ def test_any_shards_order_filter_and_k_give_the_brute_force_list(
 
 def listed(tmp_path, records, wanted):
     shard = open_shard(tmp_path)
-    shard.write(SPEC.model_id, [entry(record, 1) for record in records])
+    shard.write([entry(record, 1) for record in records])
     kept = found(shard, wanted)
     shard.store.close()
     return [record.record_id for record in kept]

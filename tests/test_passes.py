@@ -31,7 +31,7 @@ def busy(monkeypatch):
     shards = Shards()
     shared = passes.Passes(shards)
     with ThreadPoolExecutor(8) as pool:
-        pool.submit(shared.search, "first")
+        pool.submit(shared.search, ["first"])
         assert shards.asked.get(timeout=30) == ["first"]
         yield shards, shared, pool
         shards.go.set()
@@ -39,25 +39,25 @@ def busy(monkeypatch):
 
 def test_those_who_wait_share_the_next_pass_and_get_their_own_answers(busy):
     shards, shared, pool = busy
-    waiting = {query: pool.submit(shared.search, query) for query in "abc"}
+    waiting = {query: pool.submit(shared.search, list(query)) for query in ("a", "bc")}
     eventually(lambda: len(shared._next.queries) == 3)
     shards.go.set()
     assert sorted(shards.asked.get(timeout=30)) == list("abc")
-    assert all(each.result() == Answers([query] * 2, 2) for query, each in waiting.items())
+    assert all(each.result() == Answers([list(query)] * 2, 2) for query, each in waiting.items())
     assert shared.count == 2
 
 
 def test_a_failed_pass_fails_all_its_searches_and_no_later_one(busy):
     shards, shared, pool = busy
-    waiting = [pool.submit(shared.search, query) for query in ("fail", "other")]
+    waiting = [pool.submit(shared.search, [query]) for query in ("fail", "other")]
     eventually(lambda: len(shared._next.queries) == 2)
     shards.go.set()
     assert all(isinstance(each.exception(), Unavailable) for each in waiting)
-    assert shared.search("later").results == ["later"] * 2
+    assert shared.search(["later"]).results == [["later"]] * 2
 
 
 def test_a_pass_that_is_held_up_does_not_hold_up_the_next(busy, monkeypatch):
     shards, shared, pool = busy
     monkeypatch.setattr(passes, "PASS_SECONDS", 0.01)
-    pool.submit(shared.search, "next")
+    pool.submit(shared.search, ["next"])
     assert shards.asked.get(timeout=10) == ["next"]

@@ -22,8 +22,10 @@ from PIL import Image
 from lab import reference
 from lab.commands import Served, eventually, titled
 from lab.people import random_filter, random_record
-from sketchid.client import Busy, Client, Record, Refused, Unavailable
+from sketchid.client import Busy, Client, Filter, Record, Refused, Unavailable
 from sketchid.client.profile import Profile
+from sketchid.face import images
+from sketchid.face.extract import Extractor
 from sketchid.proto import SERVER_NAME
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto import sketchid_pb2_grpc as rpc
@@ -85,6 +87,24 @@ def test_concurrent_searches_share_passes_and_each_gets_its_own_list(server, cas
         slow.resume()
     assert list(lists) == [cast.expected(gallery, n, filters[n], 9) for n in range(16)]
     assert passes() - before < 16
+
+
+def test_both_ways_gives_each_record_the_better_of_its_two_scores(server, cast, gallery, model):
+    extractor = Extractor(model.read_bytes())
+    flipped = images.encode_jpeg(images.decode(cast.sketches[3])[:, ::-1])
+    face = extractor.find(flipped).face
+    ways = [extractor.model.probe(each) for each in (face, face.mirrored())]
+    scores = [
+        [way.fused(reference.dot(way.vector.tobytes(), template)) for way in ways]
+        for template in cast.templates
+    ]
+    for top in 1, 10, 200:
+        listed = server.client.search(flipped, top=top, both_ways=True, **CASE).candidates
+        scored = [(record, max(scores[photo])) for record, photo in gallery.items()]
+        assert [(c.record, c.score) for c in listed] == reference.ranked(scored, Filter(), top)
+    assert [c.score for c in listed] == [scores[gallery[c.record]][c.mirrored] for c in listed]
+    assert (gallery[listed[0].record], listed[0].mirrored) == (3, True)
+    assert audit(server)[-1]["both_ways"]
 
 
 def test_a_person_is_listed_once_with_their_other_bookings(server, cast, gallery):

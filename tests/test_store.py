@@ -6,7 +6,7 @@ from datetime import date
 
 import lmdb
 import pytest
-from stores import SPEC, entry, found, open_shard
+from stores import MODEL, SPEC, entry, found, open_shard
 
 from sketchid.records.codes import Sex
 from sketchid.records.filters import Filter
@@ -28,7 +28,7 @@ def shard(tmp_path):
 
 
 def write(shard, *entries):
-    return shard.write(SPEC.model_id, entries)
+    return shard.write(entries)
 
 
 def test_a_retried_write_is_not_listed_twice(shard):
@@ -67,17 +67,51 @@ def test_ids_do_not_shift_after_a_removal(shard):
     assert found(shard, probe=b"\1" * 32) == [records[n] for n in (4, 3, 2, 0)]
 
 
+def with_templates(made, **templates):
+    return replace(made, content=replace(made.content, templates=templates))
+
+
 def test_a_store_refuses_another_models_templates_and_probes(tmp_path):
     shard = open_shard(tmp_path)
-    with pytest.raises(StoreError, match="model-1, not model-2"):
-        shard.write("model-2", [entry(ANA, 1)])
-    with pytest.raises(StoreError, match="model-1, not model-2"):
-        shard.search([Query("model-2", bytes(32), 1)])
+    with pytest.raises(StoreError, match="model-1, not other"):
+        write(shard, with_templates(entry(ANA, 1), other=bytes(16)))
+    with pytest.raises(StoreError, match="lacks templates of model other"):
+        found(shard, model="other")
     with pytest.raises(StoreError, match="16 bytes"):
         write(shard, entry(ANA, 1, bytes(4)))
+    write(shard, entry(ANA, 1))
     shard.store.close()
-    with pytest.raises(StoreError, match="model-1, not model-2"):
-        open_shard(tmp_path, spec=replace(SPEC, model_id="model-2"))
+    shard = open_shard(tmp_path, models=["other"])
+    with pytest.raises(StoreError, match="lacks templates of model other"):
+        found(shard, model="other")
+    shard.store.close()
+    assert found(open_shard(tmp_path)) == [ANA]
+
+
+def test_a_second_model_is_searched_only_once_every_record_has_its_template(shard):
+    ana, bo = entry(ANA, 1), entry(Record("county", "bo"), 2, b"\1" * 16)
+    both = {MODEL: bytes(16), "new": b"\2" * 32}
+    write(shard, with_templates(ana, **both), bo)
+    assert shard.adopt("new", 32, [ana.key, bo.key, b"absent"]) == [bo.key]
+    with pytest.raises(StoreError, match="lacks templates"):
+        found(shard, probe=b"\1" * 64, model="new")
+    bo_again = with_templates(replace(bo, version=3), **{MODEL: b"\1" * 16, "new": bytes(32)})
+    assert write(shard, bo_again) == [Change.UNCHANGED]
+    assert found(shard, probe=b"\1" * 32) == [bo.content.record, ANA]
+    assert found(shard, probe=b"\1" * 64, model="new") == [ANA, bo.content.record]
+    write(shard, entry(ANA, 4, None))
+    assert [index.count for index in shard.indexes.values()] == [1, 1]
+    write(shard, entry(bo.content.record, 5, photo=b"another"))  # from before the change began
+    assert shard.adopt("new", 32, [bo.key]) == [bo.key]
+
+
+def test_a_sample_takes_from_each_bucket_in_turn(shard):
+    records = [Record("county", str(n), sex=Sex.FEMALE if n < 3 else Sex.MALE) for n in range(40)]
+    write(shard, *(entry(record, 1) for record in records))
+    with shard.store.read() as reader:
+        sample = [reader.entry(key).content.record for key in reader.balanced_keys()]
+    assert [record.sex for record in sample[:7]] == list("FMFMFMM")
+    assert sorted(sample, key=records.index) == records
 
 
 def test_a_store_of_another_format_is_refused(tmp_path, monkeypatch):
@@ -171,17 +205,17 @@ def test_a_store_without_its_pictures_is_lost(tmp_path, create):
 
 def test_a_shard_answers_with_few_records_however_many_tie(shard):
     write(shard, *(entry(Record("county", f"{number:03}"), 1) for number in range(300)))
-    assert len(shard.search([Query(SPEC.model_id, bytes(32), 2)])[0].values) == 2
+    assert len(shard.search([Query(MODEL, bytes(32), 2)])[0].values) == 2
     assert [record.record_id for record in found(shard, top=2)] == ["000", "001"]
 
 
 def test_verify_finds_damage_on_disk_and_in_memory_and_a_write_mends_it(shard):
     ana, other = entry(ANA, 1), entry(Record("county", "other"), 2)
     write(shard, ana, other)
-    assert shard.verify([ana.key, other.key]) == ([], [])
+    assert shard.verify(MODEL, [ana.key, other.key]) == ([], [])
     with shard.store.read() as reader, shard.store.tables.pictures.begin(write=True) as txn:
         txn.put(reader.state(ana.key)[1].photo, b"x" * 40)
-    shard.index._codes[:2] = 1
-    assert shard.verify([ana.key, other.key]) == ([ana.key], [other.key])
+    shard.indexes[MODEL]._codes[:2] = 1
+    assert shard.verify(MODEL, [ana.key, other.key]) == ([ana.key], [other.key])
     write(shard, entry(ANA, 3))
-    assert shard.verify([ana.key]) == ([], [])
+    assert shard.verify(MODEL, [ana.key]) == ([], [])

@@ -102,8 +102,21 @@ def test_the_fault_run_notices_a_broken_catch_up(tmp_path):
     assert faults.run(tmp_path, 2, seed=0, break_catch_up=True)["violations"] > 0
 
 
-@pytest.mark.parametrize(("training", "least"), [("pairs", 0.9), ("photos", 0.8)])
-def test_real_sketches_find_their_mates(shared, tmp_path, training, least):
-    report = accuracy.measure(shared / "faces", training, tmp_path)
-    assert report["sketches"]["search"]["1"] >= least
-    assert report["sketches"]["search"] == report["sketches"]["evaluate"]
+def test_real_sketches_find_their_mates_and_evaluate_agrees(shared, tmp_path):
+    setup = accuracy.Setup(("sketches", "distorted", "photos"), embedding=True)
+    report = accuracy.measure(shared / "faces", setup, tmp_path, evaluate=True)
+    assert report["sketches"] == report["evaluate"]
+    assert report["sketches"]["1"] >= 0.93
+    assert report["distorted"]["1"] >= 0.85
+    assert report["photos"]["1"] >= 0.85
+
+
+def test_a_model_trained_on_photos_alone_finds_real_sketches(shared, tmp_path):
+    report = accuracy.measure(shared / "faces", accuracy.Setup(("sketches",), 1000), tmp_path)
+    assert report["sketches"]["1"] >= 0.8
+
+
+def test_the_speed_benchmark_runs_and_gets_the_brute_force_lists(model, tmp_path):
+    import search  # here, since only the long tests have Faiss
+
+    assert search.measure(tmp_path, 1000, model)["identical_to_brute_force"]

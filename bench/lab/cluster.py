@@ -39,7 +39,7 @@ class Cluster:
         self._stopping = threading.Event()
         self._stack = ExitStack()
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Cluster:
         with ExitStack() as stack:
             stack.enter_context(self.network)
             stack.callback(self._stop)

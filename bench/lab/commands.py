@@ -111,11 +111,11 @@ class Served(Daemon):
         self.client = Client(self.profile)
 
     @classmethod
-    def init(cls, folder: Path, model: Path, *options: object, **more: Any) -> "Served":
+    def init(cls, folder: Path, model: Path, *options: object, **more: Any) -> Served:
         sketchid("init", folder, "--authority", "Test", "--model", model, "--port", 0, *options)
         return cls(folder, **more)
 
-    def __enter__(self) -> "Served":
+    def __enter__(self) -> Served:
         self.start()
         try:
             self.await_settled()

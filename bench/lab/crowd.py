@@ -46,7 +46,7 @@ def draw_templates(model: Model, size: int) -> Array:
 
 def fill(deployment: Deployment, templates: Array) -> list[Callable[[], Store]]:
     """Put the templates into a new embedded deployment. Return what opens each of its stores."""
-    secrets, placement = deployment.secrets, Placement.load(deployment.placement_file)
+    secret, placement = deployment.secrets.records, Placement.load(deployment.placement_file)
     shards = placement.shards
     placement.homes = [["local"] for _ in range(shards)]
     placement.copies = [Copy("local", shard, shards, True, 0) for shard in range(shards)]
@@ -55,19 +55,21 @@ def fill(deployment: Deployment, templates: Array) -> list[Callable[[], Store]]:
         partial(
             Store,
             deployment.folder / "shards" / copy.name,
-            StoreSpec(copy.name, secrets.model_id, templates.shape[1], secrets.records),
+            StoreSpec(copy.name, secret),
             create=True,
         )
         for copy in placement.copies
     ]
     Parallel(-1, "multiprocessing", temp_folder=deployment.folder.parent)(
-        delayed(_fill_store)(opener, copy.keys, templates)
+        delayed(_fill_store)(opener, copy.keys, placement.model, templates)
         for opener, copy in zip(openers, placement.copies, strict=True)
     )
     return openers
 
 
-def _fill_store(open_store: Callable[[], Store], keys: KeyRange, templates: Array) -> None:
+def _fill_store(
+    open_store: Callable[[], Store], keys: KeyRange, model: str, templates: Array
+) -> None:
     """In the order of the keys: otherwise each batch would rewrite most of a large store."""
     store, rng = open_store(), np.random.default_rng(list(keys.start))
     keyed = (record_key(store.spec.secret, AGENCY, record_id(row)) for row in range(len(templates)))
@@ -77,6 +79,7 @@ def _fill_store(open_store: Callable[[], Store], keys: KeyRange, templates: Arra
         for (key, row), person in zip(batch, draw_demographics(len(batch), rng), strict=True):
             traits = person.dob, Sex(person.sex), Race(person.race)
             record = Record(AGENCY, record_id(row), f"SID{row}", f"Synthetic {row}", *traits)
-            entries.append(Entry(key, 1, Content(record, templates[row].tobytes(), b"", b"")))
+            content = Content(record, {model: templates[row].tobytes()}, b"", b"")
+            entries.append(Entry(key, 1, content))
         store.write(entries)
     store.close()

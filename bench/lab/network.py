@@ -34,7 +34,7 @@ class Network:
         self._linked = linked
         self.addresses = {name: f"{SUBNET}.{number}" for number, name in enumerate(names, 1)}
 
-    def __enter__(self) -> "Network":
+    def __enter__(self) -> Network:
         try:
             self._build()
         except BaseException:

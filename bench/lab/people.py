@@ -24,14 +24,16 @@ class Cast:
 
     def __init__(self, model: Path, size: int = 24) -> None:
         extractor = Extractor(model.read_bytes())
+        self.model_id = extractor.model_id
         people = [draw_person(200, number) for number in range(size)]
         self.photos = [person.photo for person in people]
         self.sketches = [person.sketch for person in people]
-        templates = [extractor.model.template(extractor.find(photo).face) for photo in self.photos]
+        faces = [extractor.find(photo).face for photo in self.photos]
+        self.templates = list(map(extractor.model.template, faces))
         self.scores = []
         for sketch in self.sketches:
             probe = extractor.model.probe(extractor.find(sketch).face)
-            dots = [reference.dot(probe.vector.tobytes(), template) for template in templates]
+            dots = [reference.dot(probe.vector.tobytes(), each) for each in self.templates]
             self.scores.append(probe.fused(np.array(dots)).tolist())
 
     def expected(

@@ -26,7 +26,7 @@ def measure(
 
     def scan(some: Array, wanted: Filter | None = None) -> list[tuple[Array, Array]]:
         queries = [Query("", probe.tobytes(), top, wanted or Filter()) for probe in some]
-        return list(map(merged, *(index.search(queries) for index in indexes)))
+        return list(map(merged, *(index.search(queries) for index in indexes), strict=True))
 
     def merged(*found: Found) -> tuple[Array, Array]:
         dots = np.concatenate([each.dots for each in found])

@@ -1,9 +1,11 @@
 """Time things fairly on a noisy machine."""
 
+import os
 import random
 import statistics
+import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -49,3 +51,13 @@ def _fold(streams: Any) -> Any:
         for number in range(len(streams)):
             total ^= streams[number][index]
     return total
+
+
+def cost(command: Sequence[object]) -> tuple[float, int]:
+    """A command's seconds, and its peak memory in bytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024

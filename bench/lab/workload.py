@@ -24,7 +24,7 @@ class Workload:
         self._live: list[Identity] = []
         self._to_expunge: Identity | None = None
 
-    def __enter__(self) -> "Workload":
+    def __enter__(self) -> Workload:
         pool = ThreadPoolExecutor()
         self._loops = [pool.submit(self._repeat, step) for step in (self._write, self._search)]
         pool.shutdown(wait=False)

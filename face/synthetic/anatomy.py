@@ -64,7 +64,7 @@ class Looks:
     wrinkles: float
     marks: Array
 
-    def misremembered(self, rng: np.random.Generator) -> "Looks":
+    def misremembered(self, rng: np.random.Generator) -> Looks:
         """Every measure a little off, two of them well off, and some marks forgotten."""
         errors = rng.normal(0, 0.08, len(MEASURES))
         errors[rng.choice(len(errors), 2)] *= 3
