@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from lab.commands import Served
 from lab.commands import sketchid as run
 from lab.onnx_graph import Graph
 from lab.people import Cast, train_small_model
+from sketchid.face import modelfile
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -58,6 +60,14 @@ def other_model(tmp_path_factory, sample):
 @pytest.fixture(scope="session")
 def other_cast(other_model):
     return Cast(other_model)
+
+
+@pytest.fixture(scope="session")
+def twin_model(model):
+    """It scores as `model` does, but has another id, so no record has a template of it yet."""
+    twin = replace(modelfile.loads(model.read_bytes()), trained_on=frozenset())
+    (path := model.with_stem("twin")).write_bytes(modelfile.dumps(twin))
+    return path
 
 
 @pytest.fixture(scope="module")

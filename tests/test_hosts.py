@@ -240,7 +240,7 @@ def test_a_disk_put_back_from_an_old_image_is_rebuilt(cluster, cast, gallery, tm
 
 
 def test_a_replica_that_was_away_for_a_change_of_model_catches_up(
-    cluster, cast, gallery, model, other_cast, other_model
+    cluster, cast, gallery, twin_model, other_cast, other_model
 ):
     cluster.kill(cluster.nodes["c"])
     cluster.server.run("retrain", "--model", other_model)
@@ -249,11 +249,11 @@ def test_a_replica_that_was_away_for_a_change_of_model_catches_up(
     cluster.await_healthy()
     assert_replicas_agree(cluster)
     assert (cluster.data("c") / "mirror" / f"{other_cast.model_id}.model").exists()
-    # And back, with the loss of a node in the middle.
-    cluster.client.retrain(model)
-    eventually(lambda: cluster.client.status().reextracted)
+    # And again, with the loss of a node on the way.
+    twin = cluster.client.retrain(twin_model)
+    eventually(lambda: (report := cluster.client.status()).reextracted or report.model_id == twin)
     cluster.kill(cluster.nodes["b"])
-    eventually(lambda: cluster.client.status().model_id == cast.model_id)
+    eventually(lambda: cluster.client.status().model_id == twin)
     assert_answers(cluster, cast, gallery)
     cluster.start(cluster.nodes["b"])
     cluster.await_healthy()

@@ -11,6 +11,7 @@ from lab import crowd
 from lab.commands import Served, eventually, sketchid
 from lab.people import Cast, random_record
 from sketchid.client import Record, Refused
+from sketchid.cluster.placement import Placement
 from sketchid.coordinator.deployment import Deployment
 from sketchid.face import modelfile
 
@@ -75,32 +76,36 @@ def test_the_embedding_counts_for_a_photo_and_not_for_a_sketch(server, cast, gal
         server.client.search(cast.photos[5], kind="video", **CASE)
 
 
+@pytest.mark.long
 def test_a_gallery_trains_its_own_model_with_searches_and_an_enrollment_under_way(
-    server, cast, other_cast, gallery
+    server, cast, gallery
 ):
     def enrollment():
         while not retrained.done():
             yield from ((record, cast.photos[n]) for record, n in list(gallery.items())[:16])
 
+    old = server.client.status().model_id
     with ThreadPoolExecutor() as pool:
         retrained = pool.submit(server.run, "retrain")
         assert {outcome.kind for outcome in server.client.enroll(enrollment())} == {"unchanged"}
     new = server.client.status().model_id
     assert f"now use model {new}" in retrained.result().stdout
     file = server.folder / f"{new}.model"
-    trained = modelfile.loads(file.read_bytes())
-    assert (trained.recipe, len(trained.trained_on)) == ("thesis", len(cast.photos))
-    assert new != other_cast.model_id
+    before, trained = (modelfile.loads(file.with_stem(each).read_bytes()) for each in (old, new))
+    assert new != old
+    assert (trained.recipe, len(trained.trained_on)) == (before.recipe, len(cast.photos))
     assert answering(server, gallery, Cast(file))
 
 
-def test_a_change_survives_kill_9_and_a_backup_has_the_new_model(server, cast, gallery, tmp_path):
-    server.run("retrain", "--model", server.folder / f"{cast.model_id}.model", "--no-wait")
+@pytest.mark.long
+def test_a_change_survives_kill_9_and_a_backup_has_the_new_model(
+    server, twin_model, gallery, tmp_path
+):
+    cast = Cast(twin_model)
+    server.client.retrain(twin_model)
     eventually(lambda: server.client.status().reextracted)
     server.kill()
-    assert list(json.loads((server.folder / "placement.json").read_text())["models"])[1:] == [
-        cast.model_id
-    ]
+    assert Placement.load(server.folder / "placement.json").next_model == cast.model_id
     server.start()
     eventually(lambda: server.await_settled().model_id == cast.model_id)
     assert answering(server, gallery, cast)
@@ -121,6 +126,7 @@ def test_photos_that_the_new_model_cannot_read_hold_the_switch_up(
         stuck = server.run("retrain", "--model", other_model, check=False)
         assert stuck.returncode == 1
         assert "no face in 3 of the photos, such as crowd 00000000" in stuck.stderr
+        assert "changing to" in server.run("retrain", "--model", other_model, "--no-wait").stdout
         assert cast.model_id in server.run("retrain", "--cancel").stdout
         report = server.client.status()
         assert (report.model_id, report.next_model_id, report.problems) == (cast.model_id, "", [])
