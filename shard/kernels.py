@@ -97,7 +97,10 @@ def _vnni_add(builder: Any, total: Any, running: Any, codes: Any, weights: Any) 
 
 def _avx2_add(builder: Any, _: Any, running: Any, codes: Any, weights: Any) -> Any:
     pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(I16, 16), codes, weights)
-    return builder.add(running, pairs) if running else pairs
+    sums = builder.add(running, pairs) if running else pairs
+    # An empty instruction holds each sum in its place. LLVM would do a turn's multiplications
+    # first and its additions after, for which 16 registers are too few.
+    return builder.asm(ir.FunctionType(sums.type, [sums.type]), "", "=x,0", [sums], True)
 
 
 def _avx2_finish(builder: Any, total: Any, running: Any) -> Any:
@@ -169,17 +172,18 @@ class _Emitter:
                 _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, I32(0), I32(3), I32(1))
                 builder.store(at(line, step), ahead)
             first = at(here, group, GROUP_STRIDE)
-            packed = [
-                builder.load(at(first, vector, octets.count, octets), align=1)
-                for vector in range(self._vectors)
-            ]
-            for half, (split, by) in enumerate(((builder.and_, 15), (builder.lshr, 4))):
-                codes = [split(each, octets([by] * octets.count)) for each in packed]
-                for probe, probe_weights in enumerate(weights):
-                    weight = self._broadcast(at(probe_weights, 2 * group + half, 4, I32))
-                    for vector, code in enumerate(codes):
-                        cell = probe, vector
-                        running[cell] = use.add(builder, before[cell], running[cell], code, weight)
+            for vectors in itertools.batched(range(self._vectors), use.vectors, strict=True):
+                packed = [
+                    builder.load(at(first, n, octets.count, octets), align=1) for n in vectors
+                ]
+                for half, (split, by) in enumerate(((builder.and_, 15), (builder.lshr, 4))):
+                    codes = [split(each, octets([by] * octets.count)) for each in packed]
+                    for probe, probe_weights in enumerate(weights):
+                        weight = self._broadcast(at(probe_weights, 2 * group + half, 4, I32))
+                        for vector, code in zip(vectors, codes, strict=True):
+                            cell = probe, vector
+                            sums = before[cell], running[cell]
+                            running[cell] = use.add(builder, *sums, code, weight)
         for cell, total in totals.items():
             builder.store(use.finish(builder, before[cell], running[cell]), total)
 
