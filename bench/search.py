@@ -65,7 +65,7 @@ def private_bytes(processes: list[psutil.Process]) -> int:
     return sum(each.rss - each.shared for each in map(psutil.Process.memory_info, processes))
 
 
-def measure(folder: Path, size: int, model: Path) -> dict[str, Any]:
+def measure(folder: Path, size: int, model: Path, with_faiss: bool = True) -> dict[str, Any]:
     extractor = Extractor(model.read_bytes())
     people = [draw_person(300, number) for number in range(PROBES)]
     sketches, photos = [each.sketch for each in people], [each.photo for each in people]
@@ -84,7 +84,7 @@ def measure(folder: Path, size: int, model: Path) -> dict[str, Any]:
     forget_stores(server)  # which also leaves the memory to Faiss
     report = {"size": size, "cores": psutil.cpu_count(), "kernel": KERNEL}
     report |= {"faiss": faiss.__version__}
-    report |= scans.measure(indexes, templates, vectors, dots)
+    report |= scans.measure(indexes, templates, vectors, dots, with_faiss)
     del indexes, templates
     search = partial(server.client.search, case="1", offense="Benchmark", top=TOP)
     wrong = []
@@ -125,13 +125,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=1_000_000)
     parser.add_argument("--model", type=Path, help="default: one trained on synthetic people")
+    parser.add_argument("--without-faiss", action="store_true", help="much quicker at 10 million")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     if options.size < scans.SMALLEST:
         parser.error(f"give a --size of {scans.SMALLEST} or more")
     with tempfile.TemporaryDirectory() as scratch:
         model = options.model or train_small_model(Path(scratch), people=200)
-        report = measure(Path(scratch), options.size, model.resolve())
+        report = measure(Path(scratch), options.size, model.resolve(), not options.without_faiss)
     print(json.dumps(report, indent=None if options.json else 2))
 
 

@@ -19,7 +19,7 @@ SMALLEST = 1000
 
 
 def measure(
-    indexes: Sequence[Index], templates: Array, probes: Array, best: Array
+    indexes: Sequence[Index], templates: Array, probes: Array, best: Array, with_faiss: bool
 ) -> dict[str, Any]:
     """`best` is (probes, top): the right dot products. Both sides end at sorted ids and scores."""
     top = best.shape[1]
@@ -35,7 +35,9 @@ def measure(
 
     if [dots.tolist() for dots, _ in scan(probes)] != best.tolist():
         raise AssertionError("the scan does not give the brute-force scores")
-    faiss = peers.build(templates, probes.astype(np.float32), best[:, -1], top)
+    faiss = (
+        peers.build(templates, probes.astype(np.float32), best[:, -1], top) if with_faiss else {}
+    )
     both = {name: peer.search for name, peer in faiss.items()} | {"scan": scan}
     readers = timing.readers(templates)
     one = timing.race(
@@ -46,9 +48,9 @@ def measure(
     narrow = [Query("", probes[0].tobytes(), top, NARROW)]
     kept = sum(index.search(narrow)[0].searched for index in indexes)
 
-    def versus(times: dict[str, float], recall: float, exact: bool = False) -> float:
+    def versus(times: dict[str, float], recall: float, exact: bool = False) -> float | None:
         rivals = [n for n, peer in faiss.items() if peer.recall >= recall and peer.exact >= exact]
-        return round(min(times[name] for name in rivals) / times["scan"], 2)
+        return round(min(times[name] for name in rivals) / times["scan"], 2) if rivals else None
 
     return {
         "vs_faiss_flat": round(one["Flat"] / one["scan"], 2) if "Flat" in one else None,
