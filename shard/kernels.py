@@ -9,7 +9,7 @@ would count references to each view.
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -163,7 +163,7 @@ class _Emitter:
 
     def _turn(self, here: Any, weights: list[Any], totals: Any, ahead: Any, step: Any) -> None:
         """Add DEPTH groups of one strip to the totals."""
-        builder, use, at, octets = self._builder, self._use, self._at, self._octets
+        builder, use, at = self._builder, self._use, self._at
         before = {cell: builder.load(total) for cell, total in totals.items()}
         running = dict.fromkeys(totals)
         for group in range(DEPTH):
@@ -172,20 +172,25 @@ class _Emitter:
                 _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, I32(0), I32(3), I32(1))
                 builder.store(at(line, step), ahead)
             first = at(here, group, GROUP_STRIDE)
-            for vectors in itertools.batched(range(self._vectors), use.vectors, strict=True):
-                packed = [
-                    builder.load(at(first, n, octets.count, octets), align=1) for n in vectors
-                ]
-                for half, (split, by) in enumerate(((builder.and_, 15), (builder.lshr, 4))):
-                    codes = [split(each, octets([by] * octets.count)) for each in packed]
-                    for probe, probe_weights in enumerate(weights):
-                        weight = self._broadcast(at(probe_weights, 2 * group + half, 4, I32))
-                        for vector, code in zip(vectors, codes, strict=True):
-                            cell = probe, vector
-                            sums = before[cell], running[cell]
-                            running[cell] = use.add(builder, *sums, code, weight)
+            for cell, code, weight in self._factors(first, weights, group):
+                running[cell] = use.add(builder, before[cell], running[cell], code, weight)
         for cell, total in totals.items():
             builder.store(use.finish(builder, before[cell], running[cell]), total)
+
+    def _factors(self, first: Any, weights: list[Any], group: int) -> Iterator[Any]:
+        """One group's unpacked codes and weights, each pair with the (probe, vector) of its sum.
+
+        They are loaded as they are asked for, so that few need a register at once.
+        """
+        builder, at, octets = self._builder, self._at, self._octets
+        for vectors in itertools.batched(range(self._vectors), self._use.vectors, strict=True):
+            packed = [builder.load(at(first, n, octets.count, octets), align=1) for n in vectors]
+            for half, (split, by) in enumerate(((builder.and_, 15), (builder.lshr, 4))):
+                codes = [split(each, octets([by] * octets.count)) for each in packed]
+                for probe, probe_weights in enumerate(weights):
+                    weight = self._broadcast(at(probe_weights, 2 * group + half, 4, I32))
+                    for vector, code in zip(vectors, codes, strict=True):
+                        yield (probe, vector), code, weight
 
     def _at(self, pointer: Any, index: Any, stride: int = 1, kind: Any = I8) -> Any:
         """A pointer to the `kind` that is `index` strides of so many bytes further on."""
