@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from lab import dlib_onnx, timing
 from lab.commands import SKETCHID, Served, sketchid
 from sketchid.records.faces import read_gallery, read_probes, read_training_set
+from sketchid.records.table import Hints
 
 GALLERIES = ("mates.csv", "distractors.csv")
 RANKS = (1, 10, 50)
@@ -58,7 +59,7 @@ def measure(faces: Path, setup: Setup, folder: Path, evaluate: bool = False) -> 
     with Served.init(folder / "state", model) as server:
         start = time.perf_counter()
         for gallery in galleries:
-            server.run("enroll", gallery, "--agency", "test", check=False)
+            server.run("enroll", gallery, "--agency", "test", check=False, cwd=folder)
         report["enrolled"] = server.client.status().records
         report["enrolled_per_second"] = round(report["enrolled"] / (time.perf_counter() - start))
         for probes in setup.probes:
@@ -73,7 +74,7 @@ def measure(faces: Path, setup: Setup, folder: Path, evaluate: bool = False) -> 
 
 
 def search(server: Served, faces: Path, name: str, *options: str) -> dict[str, float]:
-    gallery = read_gallery([faces / each for each in GALLERIES], None, "utf-8")
+    gallery = read_gallery([faces / each for each in GALLERIES], Hints())
     probes = read_probes(faces / f"{name}.csv", gallery, "utf-8")
     options += "--case", "1", "--offense", "Test", "--json"
     options += "--kind", "photo" if name == "photos" else "sketch"

@@ -115,7 +115,7 @@ def run(folder: Path, faults: int, seed: int, break_catch_up: bool = False) -> d
             "violations_by_kind": violations,
             "faults_by_kind": Counter(kinds),
             "requests": load.counts,
-            "audit_fault": cluster.client.verify_audit().fault,
+            "audit_fault": cluster.client.audit.verify().fault,
             "outside_addresses_tried": sum(map(cluster.network.unroutable, HOSTS)),
         }
 

@@ -1,39 +1,49 @@
 """A connection to one deployment."""
 
 import hashlib
-import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from sketchid.client.errors import ClientError, Refused, explained
+from sketchid.client.cases import Cases
+from sketchid.client.connection import CALL_SECONDS, Connection
+from sketchid.client.errors import ClientError, Refused
+from sketchid.client.governance import Audit, Users
+from sketchid.client.holdings import Holdings
+from sketchid.client.patience import Patience
 from sketchid.client.profile import Profile
+from sketchid.client.reading import Image, read_file, read_image
 from sketchid.client.results import Outcome, SearchResult, to_result
-from sketchid.client.uploads import Image, Upload, read_file, read_image
+from sketchid.client.saving import saving
+from sketchid.client.uploads import Item, Upload
 from sketchid.proto import MAX_MODEL_BYTES
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto import sketchid_pb2_grpc as rpc
+from sketchid.records.batches import new_batch
+from sketchid.records.eyes import Eyes, eyes_text
 from sketchid.records.filters import Filter
 from sketchid.records.record import Record
+from sketchid.records.rows import Booking, Refusal
 
 STATUS_SECONDS = 10
-CALL_SECONDS = 120
 PIECE_BYTES = 4 << 20
+
+Row = Booking | Refusal
 
 
 class Client:
     """Threads may share one. Every method raises ClientError, or one of its kinds."""
 
-    def __init__(self, profile: Path | str | None = None) -> None:
+    def __init__(self, profile: Profile | Path | str | None = None) -> None:
         """Without a profile, the one that SKETCHID_PROFILE names is used."""
-        loaded = Profile.load(profile)
-        self.address = loaded.address
-        self._channel = loaded.channel()
-        self._examination = rpc.ExaminationStub(self._channel)
-        self._enrollment = rpc.EnrollmentStub(self._channel)
-        self._operations = rpc.OperationsStub(self._channel)
+        self.profile = profile if isinstance(profile, Profile) else Profile.load(profile)
+        self._connection = connection = Connection(self.profile)
+        self._call, self._stream = connection.call, connection.stream
+        self._examination = rpc.ExaminationStub(connection.channel)
+        self._operations = rpc.OperationsStub(connection.channel)
+        self.records, self.cases = Holdings(connection), Cases(connection)
+        self.users, self.audit = Users(connection), Audit(connection)
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +52,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._channel.close()
+        self._connection.channel.close()
 
     def search(
         self,
@@ -50,63 +60,83 @@ class Client:
         *,
         case: str,
         offense: str,
-        top: int = 50,
+        top: int | None = None,
         filter: Filter | None = None,
         kind: str = "sketch",
         both_ways: bool = False,
+        eyes: Eyes | None = None,
         allow_partial: bool = False,
         portraits: int = 0,
     ) -> SearchResult:
         """Rank the gallery's people. `portraits` is how many of them come with a picture.
 
-        `kind` is "sketch" or "photo". With `both_ways`, the mirror image is searched too.
+        `kind` is "sketch" or "photo". With `both_ways`, the mirror image is searched too. `top`
+        is 50 by default, or the policy's limit if that is less.
         """
-        if top < 1:
+        if top is not None and top < 1:
             raise Refused("ask for at least one candidate")
         request = pb.SearchRequest(
             image=read_image(image),
             case_id=case,
             offense=offense,
-            top=top,
+            top=top or 0,
             filter=pb.Filter(**(filter or Filter()).as_text()),
             allow_partial=allow_partial,
             portraits=portraits,
             kind=kind,
             both_ways=both_ways,
+            eye_positions=eyes_text(eyes),
         )
-        with explained(self.address):
-            [response] = self._examination.Search(iter([request]), timeout=CALL_SECONDS)
+        [response] = self._stream(self._examination.Search(iter([request]), timeout=CALL_SECONDS))
         if response.error:
             raise Refused(response.error)
         return to_result(response)
 
-    def enroll(self, bookings: Iterable[tuple[Record, Image]]) -> Iterator[Outcome]:
-        """Yield each booking's outcome, in order. Nothing is sent until this is iterated."""
-        upload = Upload(bookings)
-        with self._stream(self._enrollment.Enroll(upload.requests())) as responses:
-            yield from upload.outcomes(responses)
+    def enroll(
+        self,
+        bookings: Iterable[tuple[Record, Image] | tuple[Record, Image, Eyes | None]],
+        *,
+        batch: str = "",
+        patience: Patience | None = None,
+        resend: bool = False,
+    ) -> Iterator[Outcome]:
+        """Yield each booking's outcome, in order. Nothing is sent until this is iterated.
 
-    def expunge(self, agency: str, record_id: str, *, order: str) -> pb.ExpungeResponse:
-        request = pb.ExpungeRequest(agency=agency, record_id=record_id, order=order)
-        with explained(self.address):
-            return self._enrollment.Expunge(request, timeout=CALL_SECONDS)
+        Photos that the gallery has are not sent again, unless `resend`. By default it keeps trying
+        for ten minutes when the link or the coordinator fails.
+        """
+        upload = Upload[None](
+            self._connection, batch or new_batch(), patience or Patience(), resend
+        )
+        return (outcome for _, outcome in upload.run(Item(None, *each) for each in bookings))
+
+    def enroll_rows(
+        self,
+        rows: Iterable[Row],
+        *,
+        batch: str = "",
+        patience: Patience | None = None,
+        resend: bool = False,
+    ) -> Iterator[tuple[Row, Outcome]]:
+        """As `enroll`, for the rows that `read_export` gives, refused ones included."""
+        upload = Upload[Row](self._connection, batch or new_batch(), patience or Patience(), resend)
+        for row, outcome in upload.run(map(_item, rows)):
+            if isinstance(row, Booking) and row.warnings:
+                outcome = replace(outcome, warnings=row.warnings + outcome.warnings)
+            yield row, outcome
 
     def status(self) -> pb.StatusResponse:
-        with explained(self.address):
-            return self._operations.Status(pb.StatusRequest(), timeout=STATUS_SECONDS)
+        return self._call(self._operations.Status, pb.StatusRequest(), STATUS_SECONDS)
 
     def resize(self, shards: int | None = None, replicas: int | None = None) -> pb.StatusResponse:
         """Begin the change. It is done when `status().settled`."""
-        request = pb.ResizeRequest(shards=shards, replicas=replicas)
-        with explained(self.address):
-            return self._operations.Resize(request, timeout=CALL_SECONDS)
+        return self._call(
+            self._operations.Resize, pb.ResizeRequest(shards=shards, replicas=replicas)
+        )
 
     def drain(self, node: str, undo: bool = False) -> pb.StatusResponse:
         """Begin to move a node's shards to the others. It is done when `status().settled`."""
-        with explained(self.address):
-            return self._operations.Drain(
-                pb.DrainRequest(node=node, undo=undo), timeout=CALL_SECONDS
-            )
+        return self._call(self._operations.Drain, pb.DrainRequest(node=node, undo=undo))
 
     def retrain(
         self, model: Path | str | None = None, advance: Callable[[int], None] = lambda _: None
@@ -122,57 +152,39 @@ class Client:
             pieces = range(0, len(data) + 1, PIECE_BYTES)
             requests = [pb.RetrainRequest(model=data[at : at + PIECE_BYTES]) for at in pieces]
         last = pb.RetrainResponse()
-        with self._stream(self._operations.Retrain(iter(requests))) as responses:
-            for response in responses:
-                advance(max(response.sampled - last.sampled, 0))
-                last = response
+        for response in self._stream(self._operations.Retrain(iter(requests))):
+            advance(max(response.sampled - last.sampled, 0))
+            last = response
         return last.model_id
 
     def cancel_retrain(self) -> str:
         """Stay with the model that searches use, and return its id."""
         request = pb.RetrainRequest(cancel=pb.RetrainRequest.Nothing())
-        with explained(self.address):
-            [response] = self._operations.Retrain(iter([request]))
+        [response] = self._stream(self._operations.Retrain(iter([request])))
         return response.model_id
 
     def check(self) -> Iterator[pb.CheckResponse]:
-        with self._stream(self._operations.Check(pb.CheckRequest())) as responses:
-            yield from responses
-
-    def verify_audit(self) -> pb.VerifyAuditResponse:
-        with explained(self.address):
-            return self._operations.VerifyAudit(pb.VerifyAuditRequest())
+        yield from self._stream(self._operations.Check(pb.CheckRequest()))
 
     def backup(self, path: Path | str, advance: Callable[[int], None] = lambda _: None) -> int:
         """Write a backup, whole or not at all, and return how many records it holds.
 
         `advance` is told how many more records have arrived.
         """
-        path, digest, last = Path(path), hashlib.sha256(), pb.BackupResponse()
-        with tempfile.TemporaryDirectory(".partial", ".", path.parent) as scratch:
-            staged = Path(scratch, path.name)
-            staged.touch(0o600)
-            with (
-                staged.open("wb") as file,
-                self._stream(self._operations.Backup(pb.BackupRequest())) as pieces,
-            ):
-                for piece in pieces:
-                    digest.update(piece.data)
-                    file.write(piece.data)
-                    advance(piece.records - last.records)
-                    last = piece
-                file.flush()
-                os.fsync(file.fileno())
+        digest, last = hashlib.sha256(), pb.BackupResponse()
+        with saving(path) as file:
+            for piece in self._stream(self._operations.Backup(pb.BackupRequest())):
+                digest.update(piece.data)
+                file.write(piece.data)
+                advance(piece.records - last.records)
+                last = piece
             if last.sha256 != digest.hexdigest():
                 raise ClientError("the backup arrived damaged; run it again")
-            staged.replace(path)
         return last.records
 
-    @contextmanager
-    def _stream(self, call: Any) -> Iterator[Any]:
-        """Ends the call if its reader stops early."""
-        try:
-            with explained(self.address):
-                yield call
-        finally:
-            call.cancel()
+
+def _item(row: Row) -> Item[Row]:
+    if isinstance(row, Booking):
+        return Item(row, row.record, row.image, row.eyes)
+    record_id = row.cells.get("record_id", "")
+    return Item(row, Record("", record_id), outcome=Outcome(record_id, "refused", row.cause))

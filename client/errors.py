@@ -1,7 +1,5 @@
 """The client's errors, and gRPC's statuses put into words that say what to do."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, cast
 
 import grpc
@@ -17,8 +15,20 @@ class Refused(ClientError):
     """The request or its image cannot be used, and sending it again will not help."""
 
 
+class Denied(ClientError):
+    """The profile is no longer good, or its role or agency may not do this."""
+
+
 class Unavailable(ClientError):
     """The coordinator or part of the gallery cannot be reached. The same call may work later."""
+
+
+class Cut(Unavailable):
+    """The connection failed. It looks the same if the profile's certificate is refused."""
+
+
+class Down(Cut):
+    """Nothing listens at the address."""
 
 
 class Busy(Unavailable):
@@ -29,21 +39,15 @@ class Busy(Unavailable):
         self.retry_after_seconds = retry_after_seconds
 
 
-@contextmanager
-def explained(address: str) -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        raise _explain(error, address) from None
-
-
-def _explain(error: grpc.RpcError, address: str) -> ClientError:
+def explain(error: grpc.RpcError, address: str) -> ClientError:
     code, details = error.code(), error.details() or ""
     trailers = dict(cast(Any, error.trailing_metadata()) or ())
     if RETRY_HINT in trailers:
         return Busy(details, int(trailers[RETRY_HINT]) / 1000)
     if code in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND):
         return Refused(details)
+    if code in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
+        return Denied(details)
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
         return Unavailable(f"the coordinator at {address} does not answer; see its log")
     if code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
@@ -52,8 +56,8 @@ def _explain(error: grpc.RpcError, address: str) -> ClientError:
         return Unavailable(details)
     # gRPC gives UNAVAILABLE alike for a server that is down and for one that refuses a certificate.
     if "connection refused" in details.lower():
-        return Unavailable(f"nothing answers at {address}; start `sketchid serve` there")
-    return Unavailable(
+        return Down(f"nothing answers at {address}; start `sketchid serve` there")
+    return Cut(
         f"the connection to {address} failed or was cut; check that `sketchid serve` runs there,"
         " and that this profile was made by that deployment"
     )

@@ -2,15 +2,16 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import grpc
 
 from sketchid.client.errors import ClientError
-from sketchid.proto import CHANNEL_OPTIONS, SERVER_NAME
+from sketchid.client.saving import saving
+from sketchid.proto import CHANNEL_OPTIONS, PROFILE_FORMAT, SERVER_NAME
 
-FORMAT = 1
 VARIABLE = "SKETCHID_PROFILE"
 
 
@@ -20,21 +21,37 @@ class Profile:
     ca: str
     certificate: str
     key: str = field(repr=False)
+    agency: str = ""
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Profile:
-        if not (path := path or os.environ.get(VARIABLE)):
-            raise ClientError(f"no profile is named; give --profile FILE or set {VARIABLE}")
-        remedy = "use the admin.profile that `sketchid init` wrote"
+        path = profile_path(path)
+        remedy = "ask an admin for one from `sketchid user add`"
         try:
-            saved = json.loads(Path(path).read_bytes())
-            if saved["format"] != FORMAT:
+            saved = json.loads(path.read_bytes())
+            if saved["format"] != PROFILE_FORMAT:
                 raise ClientError(f"the profile {path} has another format; upgrade sketchid")
-            return cls(saved["address"], saved["ca"], saved["certificate"], saved["key"])
+            parts = [saved[name] for name in ("address", "ca", "certificate", "key")]
+            if not all(isinstance(part, str) and part for part in parts):
+                raise ValueError
+            return cls(parts[0], parts[1], parts[2], parts[3], saved.get("agency", ""))
         except OSError as error:
             raise ClientError(f"cannot read {path} ({error.strerror}); {remedy}") from None
         except ValueError, KeyError, TypeError:
             raise ClientError(f"{path} is not a profile; {remedy}") from None
+
+    def save(self, path: Path | str) -> None:
+        with saving(path) as file:
+            file.write(json.dumps({"format": PROFILE_FORMAT} | asdict(self), indent=1).encode())
+
+    @property
+    def expires(self) -> datetime:
+        from cryptography import x509  # which is slow to import
+
+        try:
+            return x509.load_pem_x509_certificate(self.certificate.encode()).not_valid_after_utc
+        except ValueError:
+            raise ClientError("the profile is damaged; ask an admin for a new one") from None
 
     def channel(self) -> grpc.Channel:
         credentials = grpc.ssl_channel_credentials(
@@ -48,3 +65,9 @@ class Profile:
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]
         return grpc.secure_channel(self.address, credentials, [*CHANNEL_OPTIONS, *options])
+
+
+def profile_path(path: Path | str | None) -> Path:
+    if not (path := path or os.environ.get(VARIABLE)):
+        raise ClientError(f"no profile is named; give --profile FILE or set {VARIABLE}")
+    return Path(path)

@@ -14,30 +14,49 @@ _record_fields = attrgetter(*(each.name for each in fields(Record)))
 
 @dataclass(frozen=True)
 class Outcome:
-    """Unless it was refused, the record is durable."""
+    """Unless it was refused, the record is durable.
+
+    A `standing` refusal is by rule, and not for a fault: expunged, withdrawn, or a juvenile's.
+    """
 
     record_id: str
     kind: Kind
     cause: str = ""
     warnings: tuple[str, ...] = ()
+    standing: bool = False
+
+
+@dataclass(frozen=True)
+class Feed:
+    """When an agency last sent a booking that was accepted, and one that was new or corrected."""
+
+    agency: str
+    last_import: str
+    last_change: str
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """`searched` records were compared, of the `held` in the shards that answered."""
+    """`searched` records were compared, of the `held` in the shards that answered.
+
+    `feeds` has the agencies that were searched, and `withheld` those that do not allow it.
+    """
 
     searched: int
     complete: bool
     held: int
     shards_answered: int
     shards: int
+    feeds: tuple[Feed, ...]
+    withheld: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Candidate:
     """A lead for a trained examiner, never an identification. `portrait` is a JPEG, or empty.
 
-    `mirrored` says that the scores are those of the probe's mirror image.
+    `mirrored` says that the scores are those of the probe's mirror image. `chance` is how many of
+    the people searched would reach the score by chance.
     """
 
     rank: int
@@ -47,6 +66,7 @@ class Candidate:
     other_bookings: list[Record]
     portrait: bytes = field(repr=False)
     mirrored: bool
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -61,7 +81,9 @@ class SearchResult:
 
 def to_outcome(message: pb.Outcome) -> Outcome:
     kind = cast(Kind, pb.Outcome.Kind.Name(message.kind).lower())
-    return Outcome(message.record_id, kind, message.cause, tuple(message.warnings))
+    return Outcome(
+        message.record_id, kind, message.cause, tuple(message.warnings), message.standing
+    )
 
 
 def to_result(message: pb.SearchResponse) -> SearchResult:
@@ -69,24 +91,31 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
     candidates = [
         Candidate(
             each.rank,
-            _record(each.record),
+            to_record(each.record),
             each.score,
             dict(zip(names, map(each.matchers.__getitem__, names), strict=True)),
-            list(map(_record, each.other_bookings[:])),
+            list(map(to_record, each.other_bookings[:])),
             each.portrait,
             each.mirrored,
+            each.chance,
         )
         for each in message.candidates
     ]
     return SearchResult(
         message.search_id,
         message.model_id,
-        Coverage(**fields_of(message.coverage)),
+        to_coverage(message.coverage),
         candidates,
         list(message.warnings),
         message.probe_portrait,
     )
 
 
-def _record(message: pb.Record) -> Record:
+def to_coverage(message: pb.Coverage) -> Coverage:
+    feeds = tuple(Feed(**fields_of(feed)) for feed in message.feeds)
+    counts = message.held, message.shards_answered, message.shards
+    return Coverage(message.searched, message.complete, *counts, feeds, tuple(message.withheld))
+
+
+def to_record(message: pb.Record) -> Record:
     return Record.from_text(*_record_fields(message))

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 LIFETIME = timedelta(days=3650)
+PEM = serialization.Encoding.PEM
 CLIENT = ExtendedKeyUsageOID.CLIENT_AUTH
 SERVER = ExtendedKeyUsageOID.SERVER_AUTH
 
@@ -27,8 +28,12 @@ class Credential:
         return x509.load_pem_x509_certificate(self.certificate.encode())
 
 
-def make_authority(name: str) -> Credential:
-    return _sign(name, [(x509.BasicConstraints(ca=True, path_length=0), True)], None)
+def make_authority(name: str, like: Credential | None = None) -> Credential:
+    """With the key and the name of an earlier one, all that either issues is good for both."""
+    key = _private(like) if like else _new_key()
+    subject = like.parsed.subject if like else _subject(name)
+    extensions = [(x509.BasicConstraints(ca=True, path_length=0), True)]
+    return _with_key(_sign(subject, key.public_key(), extensions, subject, key, LIFETIME), key)
 
 
 def issue(
@@ -36,14 +41,29 @@ def issue(
     name: str,
     uses: Sequence[x509.ObjectIdentifier],
     hosts: Sequence[str] = (),
+    lifetime: timedelta = LIFETIME,
 ) -> Credential:
+    key = _new_key()
+    return _with_key(certify(authority, name, key.public_key(), uses, hosts, lifetime), key)
+
+
+def certify(
+    authority: Credential,
+    name: str,
+    key: ec.EllipticCurvePublicKey,
+    uses: Sequence[x509.ObjectIdentifier],
+    hosts: Sequence[str],
+    lifetime: timedelta,
+) -> str:
+    """A certificate for a key whose private half is elsewhere."""
     extensions: list[tuple[x509.ExtensionType, bool]] = [
         (x509.BasicConstraints(ca=False, path_length=None), True),
         (x509.ExtendedKeyUsage(uses), False),
     ]
     if hosts:
         extensions.append((x509.SubjectAlternativeName(map(_host_name, hosts)), False))
-    return _sign(name, extensions, authority)
+    issuer = authority.parsed.subject
+    return _sign(_subject(name), key, extensions, issuer, _private(authority), lifetime)
 
 
 def _host_name(host: str) -> x509.GeneralName:
@@ -53,27 +73,38 @@ def _host_name(host: str) -> x509.GeneralName:
         return x509.DNSName(host)
 
 
-def _sign(
-    name: str, extensions: list[tuple[x509.ExtensionType, bool]], authority: Credential | None
-) -> Credential:
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(
-        issuer_name=authority.parsed.subject if authority else subject,
-        subject_name=subject,
-        public_key=key.public_key(),
-        serial_number=x509.random_serial_number(),
+def _subject(name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
+
+
+def _new_key() -> ec.EllipticCurvePrivateKey:
+    return ec.generate_private_key(ec.SECP256R1())
+
+
+def _private(credential: Credential) -> ec.EllipticCurvePrivateKey:
+    key = serialization.load_pem_private_key(credential.key.encode(), None)
+    assert isinstance(key, ec.EllipticCurvePrivateKey)
+    return key
+
+
+def _with_key(certificate: str, key: ec.EllipticCurvePrivateKey) -> Credential:
+    form = serialization.PrivateFormat.PKCS8
+    return Credential(
+        certificate, key.private_bytes(PEM, form, serialization.NoEncryption()).decode()
     )
-    builder = builder.not_valid_before(now - timedelta(days=1)).not_valid_after(now + LIFETIME)
+
+
+def _sign(
+    subject: x509.Name,
+    key: ec.EllipticCurvePublicKey,
+    extensions: Sequence[tuple[x509.ExtensionType, bool]],
+    issuer: x509.Name,
+    signer: ec.EllipticCurvePrivateKey,
+    lifetime: timedelta,
+) -> str:
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(issuer, subject, key, x509.random_serial_number())
+    builder = builder.not_valid_before(now - timedelta(days=1)).not_valid_after(now + lifetime)
     for extension, critical in extensions:
         builder = builder.add_extension(extension, critical)
-    signer = serialization.load_pem_private_key(authority.key.encode(), None) if authority else key
-    assert isinstance(signer, ec.EllipticCurvePrivateKey)
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return Credential(
-        builder.sign(signer, hashes.SHA256()).public_bytes(pem).decode(), private.decode()
-    )
+    return builder.sign(signer, hashes.SHA256()).public_bytes(PEM).decode()

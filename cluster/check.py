@@ -58,7 +58,7 @@ def _check_page(
                 rewrite(replicas, good[0], key)
             for twin in (twin for twin in twins if twin not in good):
                 fault = "damaged" if versions[twin].get(key) == newest else "missing or out of date"
-                remedy = "" if good else "; enroll the agencies' exports again, or restore"
+                remedy = "" if good else "; enroll the agencies' exports with --resend, or restore"
                 yield _finding(twin, f"a record was {fault}{remedy}", bool(good))
     yield len(every_key)
 

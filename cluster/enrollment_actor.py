@@ -1,13 +1,23 @@
 """The actor that turns photos into templates."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
+from sketchid.records.eyes import parse_eyes
 
 NICENESS = 10  # searches go first
+# A call takes on no more photos after this long, so that slow ones cannot pass for a hung actor.
+TURN_SECONDS = 3
+
+
+class Photo(NamedTuple):
+    file: bytes
+    eyes: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,13 +45,20 @@ class EnrollmentActor:
         }
         return set(self._extractors)
 
-    def extract(self, photos: Sequence[bytes], models: list[str]) -> list[Extracted | ImageError]:
-        return [_extract([self._extractors[model] for model in models], each) for each in photos]
+    def extract(self, photos: Sequence[Photo], models: list[str]) -> list[Extracted | ImageError]:
+        """The outcomes of the first so many photos: at least one."""
+        extractors, start = [self._extractors[model] for model in models], time.monotonic()
+        outcomes = []
+        for photo in photos:
+            outcomes.append(_extract(extractors, photo))
+            if time.monotonic() - start > TURN_SECONDS:
+                break
+        return outcomes
 
 
-def _extract(extractors: list[Extractor], photo: bytes) -> Extracted | ImageError:
+def _extract(extractors: list[Extractor], photo: Photo) -> Extracted | ImageError:
     try:
-        found = [extractor.find(photo) for extractor in extractors]
+        found = [extractor.find(photo.file, parse_eyes(photo.eyes)) for extractor in extractors]
         templates = {
             extractor.model_id: extractor.model.template(each.face)
             for extractor, each in zip(extractors, found, strict=True)

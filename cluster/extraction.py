@@ -12,23 +12,27 @@ from functools import partial
 from ray.exceptions import ActorUnavailableError
 
 from sketchid.cluster.duty import Duties
-from sketchid.cluster.enrollment_actor import EnrollmentActor, Extracted
+from sketchid.cluster.enrollment_actor import EnrollmentActor, Extracted, Photo
 from sketchid.cluster.errors import Unavailable, Unreachable
 from sketchid.cluster.models import Models
 from sketchid.cluster.remote import START_SECONDS, Remote
 from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 
-SECONDS = 10
+SECONDS = 20
 SECONDS_PER_MEGABYTE = 2
 ATTEMPTS = 4
 IDLE_SECONDS = 1
 WAIT_SECONDS = 90
 
 
+class Undecided(ImageError):
+    """No actor came to a verdict on the photo, which another time one might."""
+
+
 @dataclass
 class Job:
-    photos: Sequence[bytes]
+    photos: Sequence[Photo]
     models: list[Extractor]
     done: Future[list[Extracted | ImageError]] = field(default_factory=Future)
     attempts: int = 0
@@ -61,7 +65,7 @@ class ExtractionPool:
             self._duties.start(partial(self._work, seat), pause=0)
 
     def submit(
-        self, photos: Sequence[bytes], models: list[Extractor] | None = None
+        self, photos: Sequence[Photo], models: list[Extractor] | None = None
     ) -> Callable[[], list[Extracted | ImageError]]:
         """Queue the photos, and return a function that waits for their outcomes.
 
@@ -77,7 +81,7 @@ class ExtractionPool:
                 raise Unavailable("no enrollment actor is free; see `sketchid status`") from None
             except Unreachable:
                 if len(photos) == 1:
-                    return [ImageError("it stopped every actor that read it; save it anew as JPEG")]
+                    return [Undecided("it stopped every actor that read it; save it anew as JPEG")]
                 # Perhaps one of them does this to every actor. The others must go on.
                 singly = [self.submit([photo], job.models) for photo in photos]
                 return [wait()[0] for wait in singly]
@@ -121,8 +125,12 @@ class ExtractionPool:
     def _run(self, remote: Remote, loaded: set[str], job: Job) -> None:
         try:
             _load(remote, loaded, job.models)
-            call = remote.send("extract", job.photos, [each.model_id for each in job.models])
-            job.done.set_result(call.result(len(job.models) * _patience(job.photos)))
+            models = [each.model_id for each in job.models]
+            outcomes: list[Extracted | ImageError] = []
+            while left := job.photos[len(outcomes) :]:
+                call = remote.send("extract", left, models)
+                outcomes += call.result(len(models) * _patience(left))
+            job.done.set_result(outcomes)
         except Unreachable as error:
             job.attempts += 1
             if job.attempts < ATTEMPTS:
@@ -141,5 +149,5 @@ def _load(remote: Remote, loaded: set[str], models: list[Extractor]) -> None:
             loaded.add(model.model_id)
 
 
-def _patience(photos: Sequence[bytes]) -> float:
-    return SECONDS + len(photos) / 2 + SECONDS_PER_MEGABYTE * sum(map(len, photos)) / 1e6
+def _patience(photos: Sequence[Photo]) -> float:
+    return SECONDS + SECONDS_PER_MEGABYTE * sum(len(photo.file) for photo in photos) / 1e6

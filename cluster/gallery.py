@@ -1,29 +1,36 @@
 """The gallery as one thing, whatever its shards and replicas: search it, write to it, copy it."""
 
-from collections.abc import Container, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import threading
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from sketchid.cluster.catalog import Catalog
 from sketchid.cluster.catch_up import fetch
 from sketchid.cluster.errors import Outdated, Unavailable
 from sketchid.cluster.passes import Passes
 from sketchid.cluster.reads import Answers, ask_shards
 from sketchid.cluster.remote import Remote
-from sketchid.cluster.replica import HUNG_SECONDS
+from sketchid.cluster.replica import HUNG_SECONDS, State
 from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.cluster.writes import await_writable, replicate
 from sketchid.records.record import Record
 from sketchid.shard.entries import Change, Content, Entry
-from sketchid.shard.keys import KeyRange, record_key
+from sketchid.shard.keys import KeyRange, agency_key, record_key
 from sketchid.shard.ranking import Query
 
 
 class Gallery:
-    """`barred` holds the keys that may never be written again."""
+    """`barred` holds the keys that may never be written again.
+
+    Whoever reads a record in order to write it holds `editing`, taken before any other lock.
+    """
 
     def __init__(self, replicas: ReplicaSet, secret: bytes, barred: Container[bytes]) -> None:
         self._replicas, self._secret, self._barred = replicas, secret, barred
+        self.catalog = Catalog(replicas, secret)
+        self.editing = threading.RLock()
         # A pass is of one model, and only those who accept a partial result may give up on a shard.
         self._passes: dict[tuple[str, bool], Passes] = {}
 
@@ -33,7 +40,22 @@ class Gallery:
         return sum(each.count for each in list(self._passes.values()))
 
     def key(self, record: Record) -> bytes:
-        return record_key(self._secret, record.agency, record.record_id)
+        return self.key_of(record.agency, record.record_id)
+
+    def key_of(self, agency: str, record_id: str) -> bytes:
+        return record_key(self._secret, agency, record_id)
+
+    def agency_key(self, agency: str) -> bytes:
+        return agency_key(self._secret, agency)
+
+    def is_uniform(self) -> bool:
+        """Whether every copy is serving, so that what one holds, all hold, and none holds more.
+
+        Otherwise a write that was never acknowledged may lie on some of them, and a record is only
+        safe once it has been written again.
+        """
+        with self._replicas.writing:
+            return all(replica.state is State.SERVING for replica in self._replicas.all)
 
     def search(self, queries: list[Query], allow_partial: bool) -> Answers:
         """Each shard's Shortlist for each of the queries, which are of one model."""
@@ -53,15 +75,23 @@ class Gallery:
         """Add or replace records, durably. A barred one gives None."""
         return self._write([(self.key(content.record), content) for content in contents])
 
+    def amend(self, keys: Sequence[bytes], change: Callable[[bytes, Content], Content]) -> None:
+        """Write again those of the records that are held, as `change` makes them."""
+        while True:
+            with self.editing, suppress(Outdated):
+                for page in self.catalog.contents(keys):
+                    self._write([(key, change(key, content)) for key, content in page.items()])
+                return
+
     def remove(self, keys: Sequence[bytes]) -> None:
         self._write([(key, None) for key in keys])
 
-    def lagging(self, key: bytes) -> list[str]:
-        """The nodes with a store that has not had the key's last write."""
+    def lagging(self, keys: Sequence[bytes]) -> list[str]:
+        """The nodes with a store that may not have had the last write of one of the keys."""
         with self._replicas.changing:
-            copies = [replica.copy for replica in self._replicas.all if not replica.copy.in_sync]
+            copies = [each.copy for each in self._replicas.all if each.state is not State.SERVING]
             copies += self._replicas.placement.retired
-            return sorted({copy.node for copy in copies if key in copy.keys})
+        return sorted({copy.node for copy in copies if any(key in copy.keys for key in keys)})
 
     def sample(self, count: int) -> Iterator[list[Content]]:
         """Pages of up to `count` records in all, as evenly from the buckets as they allow."""

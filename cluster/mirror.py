@@ -7,6 +7,7 @@ from pathlib import Path
 from sketchid.cluster.errors import Unreachable
 from sketchid.cluster.node_actor import digest_start
 from sketchid.cluster.remote import Call, Remote
+from sketchid.shard.disk import sizes_in
 from sketchid.shard.errors import StoreError
 
 # What a search may lose to a mirror that has just died. After that the mirror is skipped.
@@ -16,10 +17,15 @@ CHUNK_BYTES = 8 << 20
 
 
 class Mirror:
-    """`journals` only ever grow, so just their ends are sent. Other files are sent whole."""
+    """`journals` only ever grow, so just their ends are sent. Other files are sent whole.
 
-    def __init__(self, files: Callable[[], Sequence[Path]], journals: Sequence[Path]) -> None:
-        self._files, self._journals = files, journals
+    The files in `archive` are many, and never change but to be emptied, which erases them.
+    """
+
+    def __init__(
+        self, files: Callable[[], Sequence[Path]], journals: Sequence[Path], archive: Path
+    ) -> None:
+        self._files, self._journals, self._archive = files, journals, archive
         self._lock = threading.Lock()
         # For each node that is current, how much of each journal it has.
         self._current: dict[Remote, dict[Path, int]] = {}
@@ -58,11 +64,24 @@ class Mirror:
         sent = {path: path.stat().st_mtime_ns for path in self._files()}
         for path in sent:
             remote.send("mirror", path.name, 0, path.read_bytes()).result(COPY_SECONDS)
+        for path in self._unmirrored(remote):
+            remote.send("mirror", self._name(path), 0, path.read_bytes()).result(COPY_SECONDS)
         with self._lock:
             self._current[remote] = sizes
         changed = [path for path in self._files() if path.stat().st_mtime_ns != sent.get(path)]
-        for path in [*self._journals, *changed]:
+        for path in [*self._journals, *changed, *self._unmirrored(remote)]:
             self.push(path)
+
+    def _unmirrored(self, remote: Remote) -> list[Path]:
+        theirs = remote.send("sizes", self._archive.name).result(COPY_SECONDS)
+        return [
+            self._archive / name
+            for name, size in sizes_in(self._archive).items()
+            if theirs.get(name) not in (size, 0)
+        ]
+
+    def _name(self, path: Path) -> str:
+        return f"{path.parent.name}/{path.name}" if path.parent == self._archive else path.name
 
     def _common_size(self, remote: Remote, journal: Path) -> int:
         size, digest = remote.send("mirrored", journal.name).result(10 * COPY_SECONDS)
@@ -82,4 +101,5 @@ class Mirror:
             data = file.read(limit)
         if path in sizes:
             sizes[path] += len(data)
-        return remote.send("mirror", path.name, offset, data) if data else None
+        is_news = data or path not in sizes
+        return remote.send("mirror", self._name(path), offset, data) if is_news else None

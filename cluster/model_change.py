@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sketchid.cluster.catch_up import fetch, version_pages
-from sketchid.cluster.enrollment_actor import Extracted
+from sketchid.cluster.enrollment_actor import Extracted, Photo
 from sketchid.cluster.errors import Unavailable
 from sketchid.cluster.extraction import ExtractionPool
 from sketchid.cluster.models import Models
@@ -98,7 +98,9 @@ class ModelChange:
     def _sweep(self, source: Replica, target: Extractor) -> None:
         waiting: deque[Batch] = deque()
         for entries in self._lacking(source, target):
-            photos = [entry.content.photo for entry in entries if entry.content]
+            photos = [
+                Photo(held.photo, held.card.eyes) for entry in entries if (held := entry.content)
+            ]
             waiting.append((entries, self._pool.submit(photos, [target])))
             if len(waiting) > 2 * self._pool.ready.total():
                 self._write(source, *waiting.popleft())
@@ -141,7 +143,7 @@ class ModelChange:
                 if not entry.content or versions.get(entry.key) != entry.version:
                     continue
                 if isinstance(outcome, ImageError):
-                    named = replace(entry.content, photo=b"", portrait=b"")
+                    named = replace(entry.content, photo=b"", portrait=b"", earlier=())
                     self._refused[entry.key] = replace(entry, content=named)
                     continue
                 templates = {model: entry.content.templates[model]} | outcome.templates

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sketchid.cluster.environment import mirror_folder, stores_folder
-from sketchid.shard.disk import replace_file, write_at
+from sketchid.shard.disk import replace_file, shred, sizes_in, write_at
 from sketchid.shard.errors import StoreLost
 from sketchid.shard.store import destroy
 
@@ -30,15 +30,21 @@ class NodeActor:
         size = path.stat().st_size if path.exists() else 0
         return size, digest_start(path, size)
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        return sizes_in(mirror_folder() / folder)
+
     def set_aside(self, name: str) -> None:
         """Keep a journal that the coordinator's does not continue: it may hold what that lacks."""
         (mirror_folder() / name).rename(mirror_folder() / f"{name}.before-{time.time_ns()}")
 
     def mirror(self, name: str, offset: int, data: bytes) -> None:
-        """Replace a file, or with an offset continue it."""
-        mirror_folder().mkdir(0o700, exist_ok=True)
+        """Replace a file, or with an offset continue it. One that is emptied is erased."""
         path = mirror_folder() / name
-        if not offset:
+        for folder in mirror_folder(), path.parent:
+            folder.mkdir(0o700, exist_ok=True)
+        if not (offset or data):
+            shred(path)
+        elif not offset:
             replace_file(path, data)
         elif path.exists() and path.stat().st_size >= offset:
             write_at(path, offset, data)

@@ -2,11 +2,13 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from sketchid.cluster.environment import stores_folder
-from sketchid.shard.entries import Change, Entry
+from sketchid.shard.entries import Change, Entry, History
+from sketchid.shard.errors import StoreLost
 from sketchid.shard.index import warm_up
 from sketchid.shard.keys import KeyRange
 from sketchid.shard.ranking import Query, Shortlist
@@ -22,12 +24,13 @@ PAGE_BYTES = 4 << 20
 
 @dataclass(frozen=True)
 class Pulse:
-    """`indexed` counts the records that memory holds for each model."""
+    """`indexed` counts the records that memory holds for each model, withdrawn ones too."""
 
     pid: int
     records: int
     highest_version: int
     indexed: dict[str, int] = field(default_factory=dict)
+    withdrawn: int = 0
 
 
 class ShardActor:
@@ -37,7 +40,7 @@ class ShardActor:
 
     def open(self, spec: StoreSpec, create: bool) -> Pulse:
         self._store = Store(stores_folder() / spec.name, spec, create, LOCK_SECONDS)
-        return self._pulse({})
+        return self._pulse()
 
     def load(self, models: Mapping[str, int]) -> None:
         """Apart from `open`, so that its deadline can follow from the number of records."""
@@ -45,23 +48,46 @@ class ShardActor:
         warm_up()
 
     def pulse(self) -> Pulse:
-        return self._pulse({model: index.count for model, index in self._shard.indexes.items()})
+        indexes = self._shard.indexes
+        return replace(
+            self._pulse(),
+            indexed={model: index.count for model, index in indexes.items()},
+            withdrawn=max((index.count - index.held() for index in indexes.values()), default=0),
+        )
 
-    def _pulse(self, indexed: dict[str, int]) -> Pulse:
+    def _pulse(self) -> Pulse:
         self._store.check_present()
         with self._store.read() as reader:
-            return Pulse(os.getpid(), len(self._store), reader.highest_version, indexed)
+            return Pulse(os.getpid(), len(self._store), reader.highest_version)
 
     def search(self, queries: Sequence[Query]) -> list[Shortlist]:
         return self._shard.search(queries)
 
     def details(
         self, listed: Mapping[bytes, bytes], portraits: Sequence[bytes]
-    ) -> tuple[dict[bytes, dict[str, str]], dict[bytes, bytes]]:
-        """By key: as `Reader.other_bookings`, and those of the portraits that this shard holds."""
+    ) -> tuple[dict[bytes, bytes], dict[bytes, bytes]]:
+        """By key: as `Reader.bookings`, and those of the portraits that this shard holds."""
         with self._store.read() as reader:
             held = {key: found for key in portraits if (found := reader.portrait(key))}
-            return reader.other_bookings(listed), held
+            return reader.bookings(listed), held
+
+    def bookings(self, people: Sequence[bytes], limit: int | None) -> dict[bytes, bytes]:
+        with self._store.read() as reader:
+            return reader.bookings(dict.fromkeys(people, b""), limit, withdrawn=True)
+
+    def values(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        with self._store.read() as reader:
+            return _intact(reader.held, keys)
+
+    def histories(self, keys: Sequence[bytes]) -> dict[bytes, History]:
+        with self._store.read() as reader:
+            return _intact(reader.history, keys)
+
+    def owned(self, agency: bytes, keys: KeyRange, limit: int) -> dict[bytes, bytes]:
+        """The values of an agency's first so many records in the range."""
+        with self._store.read() as reader:
+            first = itertools.islice(reader.owned(agency, keys), limit)
+            return {key: reader.held(key) for key in first}
 
     def write(self, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
         return self._shard.write(entries), self.pulse()
@@ -105,6 +131,16 @@ class ShardActor:
 
     def end_snapshot(self) -> None:
         self._snapshot.close()
+
+
+def _intact[Value](read: Callable[[bytes], Value], keys: Sequence[bytes]) -> dict[bytes, Value]:
+    """A damaged record counts as missing, so that enrolling it again can mend it."""
+    found = {}
+    for key in keys:
+        with suppress(StoreLost):
+            if value := read(key):
+                found[key] = value
+    return found
 
 
 def _page(entries: Iterable[Entry]) -> list[Entry]:

@@ -12,13 +12,12 @@ import click
 
 from sketchid.client import Client, ClientError, Refused
 from sketchid.console import options
-from sketchid.console.enroll import enroll_export
+from sketchid.console.listing import show_search
 from sketchid.console.models import train_model
 from sketchid.console.output import say, track
-from sketchid.console.search import show_table
 from sketchid.console.serve import create_deployment
 from sketchid.console.status import await_status
-from sketchid.records.manifest import read_export
+from sketchid.records.export import read_export
 
 MARKER = "SYNTHETIC.txt"
 # Each table's headings, and the field under each.
@@ -91,7 +90,7 @@ def demo(sheet: Path | None) -> None:
             say(f"3. Enrolling {sum(COUNTIES.values())} other people from two counties, over gRPC.")
             for county in COUNTIES:
                 export = read_export(folder / county / "gallery.csv", county)
-                for _, outcome in track(enroll_export(client, export), county, export.count):
+                for _, outcome in track(client.enroll_rows(export.rows), county, export.count):
                     if outcome.cause:
                         raise ClientError(f"{outcome.record_id} was refused: {outcome.cause}")
             say("4. Searching with a sketch from an imperfect witness.")
@@ -108,7 +107,7 @@ def _search(client: Client, sketches: list[Path], sheet: Path | None) -> None:
         )
         ranks += [each.rank for each in result.candidates if each.record.record_id == sketch.stem]
         if sketch == sketches[0]:
-            show_table(f"A sketch of {sketch.stem}", result)
+            show_search(f"A sketch of {sketch.stem}", result)
             if sheet:
                 from sketchid.console.sheet import save_sheet
 

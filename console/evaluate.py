@@ -10,6 +10,7 @@ from sketchid.face.kinds import Kind
 from sketchid.records.dates import Order
 from sketchid.records.faces import read_gallery, read_probes
 from sketchid.records.record import Record
+from sketchid.records.table import Hints
 
 
 class SeveralGalleries(click.Command):
@@ -68,7 +69,7 @@ def evaluate(
     if page:
         check_destination(page, [*galleries, probes, model])
     extractor = Extractor(modelfile.read(model))
-    gallery = read_gallery(galleries, date_order, encoding)
+    gallery = read_gallery(galleries, Hints(encoding, date_order))
     records = [booking.record for booking in gallery]
     protocol = trials.Protocol(
         [trials.Photo(booking.image, _person(booking.record)) for booking in gallery],

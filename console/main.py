@@ -1,5 +1,6 @@
 """The `sketchid` command: its subcommands, and how an error ends one."""
 
+import io
 import os
 import sys
 
@@ -10,7 +11,22 @@ import sketchid.cluster  # noqa: F401  # isort: skip
 
 from sketchid.client import ClientError
 from sketchid.cluster.errors import ClusterError
-from sketchid.console import demo, enroll, evaluate, models, operate, retrain, search, serve, status
+from sketchid.console import (
+    audit,
+    cases,
+    demo,
+    enroll,
+    evaluate,
+    expunge,
+    models,
+    operate,
+    records,
+    retrain,
+    search,
+    serve,
+    status,
+    users,
+)
 from sketchid.console.output import complain
 from sketchid.coordinator.errors import DeploymentError
 from sketchid.face.errors import FaceError
@@ -36,21 +52,30 @@ for command in (
     serve.serve,
     serve.node,
     serve.restore,
+    serve.renew,
     status.status,
     enroll.enroll,
-    enroll.expunge,
+    records.records,
+    expunge.expunge,
+    expunge.receipt,
     search.search,
     retrain.retrain,
     operate.cluster,
     operate.check,
     operate.backup,
-    operate.audit,
+    cases.case,
+    cases.lead,
+    users.user,
+    users.policy,
+    audit.audit,
 ):
     cli.add_command(command)
 
 
 def main() -> None:
     os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a redirected one a narrow encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="sketchid")
     except EXPECTED as error:

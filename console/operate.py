@@ -1,4 +1,4 @@
-"""cluster, check, backup and audit: the operator's commands for a running deployment."""
+"""cluster, check and backup: the operator's commands for a running deployment."""
 
 import math
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sketchid.client import Client, Refused
+from sketchid.client import Client
 from sketchid.console import options
 from sketchid.console.output import plural, progress, say
 from sketchid.console.status import await_status, show_status
@@ -76,29 +76,11 @@ def check(profile: Path | None) -> None:
 
 
 @click.command()
-@click.option("--out", type=options.PATH, required=True, help="The file to write.")
+@options.out
 @options.profile
 def backup(out: Path, profile: Path | None) -> None:
-    """Take one consistent, checksummed copy of everything, keys included, while work goes on."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise Refused(f"cannot write {out}; name a file in a folder that exists")
+    """Take one consistent, encrypted copy of everything but the key file, while work goes on."""
     with Client(profile) as client, progress("Backing up", client.status().records) as advance:
         records = client.backup(out, advance)
-    say(f"Backed up {plural(records, 'record')} to {out}. Guard it like the gallery itself.")
-
-
-@click.group()
-def audit() -> None:
-    """The record of what was done, and by whom."""
-
-
-@audit.command()
-@options.profile
-def verify(profile: Path | None) -> None:
-    """Check that each audit entry follows the one before."""
-    with Client(profile) as client:
-        verdict = client.verify_audit()
-    if verdict.fault:
-        say(f"The audit was ALTERED: {verdict.fault}. Compare it with a mirror or a backup.")
-        sys.exit(1)
-    say(f"The audit's chain is whole: {verdict.entries:,} entries, ending in {verdict.head}.")
+    say(f"Backed up {plural(records, 'record')} to {out}.")
+    say("It cannot be restored without the key file, so keep a copy of that elsewhere.")

@@ -13,7 +13,8 @@ profile = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 model = click.option("--model", type=PATH, required=True, help="A file made by `sketchid train`.")
-agency = click.option("--agency", required=True, help="The agency that owns the records.")
+agency = click.option("--agency", default="", help="The records' owner. [default: the profile's]")
+out = click.option("--out", type=PATH, required=True, help="The file to write.")
 kind = click.option(
     "--kind",
     type=click.Choice([kind.value for kind in Kind], case_sensitive=False),

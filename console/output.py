@@ -55,7 +55,11 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    class Rate(bars.ProgressColumn):
+        def render(self, task: bars.Task) -> str:
+            return f"{task.speed:,.0f}/s" if task.speed else ""
+
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), Rate(), bars.TimeRemainingColumn()
     with bars.Progress(
         f"{title:16}", *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
@@ -77,6 +81,10 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     if any(path.resolve() == each.resolve() for each in inputs):
         raise RecordError(f"{path} is one of the inputs; give the output another name")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def day_and_time(time: str) -> str:
+    return time[:16].replace("T", " ")
 
 
 def plural(count: int, noun: str) -> str:

@@ -53,7 +53,8 @@ def _follow(client: Client, new: str) -> pb.StatusResponse:
             nonlocal shown
             advance(report.reextracted - shown)
             shown = report.reextracted
-            stuck = report.unreadable and report.reextracted + report.unreadable >= report.records
+            left = report.records + report.withdrawn - report.reextracted
+            stuck = report.unreadable and report.unreadable >= left
             return report.next_model_id != new or bool(stuck)
 
         return await_status(client, is_over, math.inf)

@@ -7,9 +7,11 @@ from pathlib import Path
 import click
 
 from sketchid.client import Client, ClientError, Refused, SearchResult, parse_filter
+from sketchid.client.notices import NOTICE
 from sketchid.console import options
-from sketchid.console.notices import NOTICE, describe_coverage
-from sketchid.console.output import complain, say, say_json, say_table
+from sketchid.console.listing import show_search
+from sketchid.console.output import complain, say_json
+from sketchid.records.eyes import parse_eyes
 from sketchid.records.record import required_text
 
 SHEET_CANDIDATES = 50
@@ -20,16 +22,15 @@ SHEET_CANDIDATES = 50
 @click.option("--case", required=True, help="The case number.")
 @click.option("--offense", required=True, help="The offense under investigation.")
 @click.option(
-    "--top",
-    type=click.IntRange(1, 10_000),
-    default=50,
-    show_default=True,
-    help="How many people to list.",
+    "--top", type=click.IntRange(1, 10_000), help="How many people to list. [default: 50]"
 )
 @click.option("--sex", default="", help="female or male.")
 @click.option("--race", default="", help="asian, black, hispanic, indigenous, white or other.")
 @click.option("--age", default="", metavar="FROM-TO", help="On the date of the offense.")
 @click.option("--offense-date", default="", metavar="YYYY-MM-DD", help="Needed with --age.")
+@click.option(
+    "--eyes", default="", metavar="X,Y,X,Y", help="Where the eyes of the face that is meant are."
+)
 @options.kind
 @options.both_ways
 @click.option(
@@ -47,7 +48,8 @@ def search(
     images: tuple[str, ...],
     case: str,
     offense: str,
-    top: int,
+    top: int | None,
+    eyes: str,
     kind: str,
     both_ways: bool,
     allow_partial: bool,
@@ -61,7 +63,9 @@ def search(
     A filter keeps the records for which sex, race or birth date is unknown.
     """
     case, offense = required_text("--case", case), required_text("--offense", offense)
-    wanted = parse_filter(**witness)
+    wanted, positions = parse_filter(**witness), parse_eyes(eyes)
+    if positions and len(images) > 1:
+        raise Refused("--eyes is for one image; search the others apart")
     if sheet and not sheet.parent.is_dir():
         raise Refused(f"there is no folder {sheet.parent} for the sheet; make it first")
     if sheet and any(sheet.resolve() == Path(image).resolve() for image in images):
@@ -81,7 +85,8 @@ def search(
                     kind=kind,
                     both_ways=both_ways,
                     allow_partial=allow_partial,
-                    portraits=min(top, SHEET_CANDIDATES) if sheet else 0,
+                    eyes=positions,
+                    portraits=SHEET_CANDIDATES if sheet else 0,
                 )
             except ClientError as error:
                 if as_json:
@@ -90,7 +95,7 @@ def search(
                     complain(f"error: {image}: {error}")
                 failed, fatal = True, None if isinstance(error, Refused) else error
                 continue
-            (show_json if as_json else show_table)(image, result)
+            (show_json if as_json else show_search)(image, result)
             if sheet:
                 from sketchid.console.sheet import save_sheet
 
@@ -106,6 +111,7 @@ def show_json(probe: str, result: SearchResult) -> None:
         | each.record.as_text()
         | {
             "score": each.score,
+            "chance": each.chance,
             "matchers": each.matchers,
             "mirrored": each.mirrored,
             "other_bookings": [other.as_text() for other in each.other_bookings],
@@ -123,41 +129,3 @@ def show_json(probe: str, result: SearchResult) -> None:
             "candidates": candidates,
         }
     )
-
-
-def show_table(probe: str, result: SearchResult) -> None:
-    say(f"{probe}: search {result.search_id}")
-    say(describe_coverage(result.coverage))
-    for warning in result.warnings:
-        say(f"Note: {warning}.")
-    rows = [
-        (
-            each.rank,
-            f"{each.score:.2f}",
-            "yes" * each.mirrored,
-            *(
-                each.record.as_text()[field]
-                for field in ("agency", "record_id", "name", "sex", "race", "dob")
-            ),
-            ", ".join(f"{other.agency} {other.record_id}" for other in each.other_bookings[:3])
-            + f" and {len(each.other_bookings) - 3} more" * (len(each.other_bookings) > 3),
-        )
-        for each in result.candidates
-    ]
-    headings = [
-        "Rank>",
-        "Score>",
-        "Mirrored",
-        "Agency",
-        "Record",
-        "Name",
-        "Sex",
-        "Race",
-        "Born",
-        "Other bookings",
-    ]
-    used = [column for column in range(len(headings)) if any(row[column] for row in rows)]
-    if rows:
-        say_table([headings[at] for at in used], ([row[at] for at in used] for row in rows))
-    say(NOTICE if rows else "No candidates.")
-    say("")

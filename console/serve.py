@@ -1,4 +1,4 @@
-"""init, serve, node and restore: the commands that work on a machine's own folders."""
+"""init, serve, node, restore and renew: the commands that work on a machine's own folders."""
 
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ SHARDS = click.IntRange(1, 256)
     metavar="HOST:PORT",
     help="Use a cluster of nodes, and not embedded Ray.",
 )
+@click.option("--key-file", type=options.PATH, help="Keep the keys here, and not in DIR.")
 def init(folder: Path, **settings: Any) -> None:
     """Make a deployment in DIR: its settings, certificates, keys and admin.profile."""
     create_deployment(folder, **settings)
@@ -57,6 +58,7 @@ def create_deployment(
     shards: int | None,
     port: int,
     replicas: int = 1,
+    key_file: Path | None = None,
     **network: Any,
 ) -> None:
     from joblib import cpu_count
@@ -64,14 +66,17 @@ def create_deployment(
     from sketchid.cluster.placement import Placement
     from sketchid.coordinator.config import Config, free_port
     from sketchid.coordinator.deployment import Deployment
+    from sketchid.coordinator.policy import Policy
     from sketchid.face import modelfile
 
     data = modelfile.read(model)
     models = {modelfile.identify(data): modelfile.loads(data).template_bytes}
     port = port or free_port()
-    config = Config(required_text("the authority", authority), port, free_port(port + 1), **network)
+    keys = str(key_file.absolute()) if key_file else ""
+    config = Config(port, free_port(port + 1), key_file=keys, **network)
+    policy = Policy(required_text("the authority", authority))
     placement = Placement.empty(shards or min(cpu_count(), MAX_DEFAULT_SHARDS), replicas, models)
-    Deployment(folder).create(config, data, placement)
+    Deployment(folder).create(config, policy, data, placement)
 
 
 @click.command()
@@ -128,8 +133,14 @@ def node(key_file: Path, name: str, data: Path, head: bool, cores: int | None) -
     is_flag=True,
     help="No audit or expungement later than the backup's survives.",
 )
+@click.option("--key-file", type=options.PATH, help="[default: DIR's, or where it was then]")
 def restore(
-    file: Path, folder: Path, shards: int | None, history: Path | None, no_later_history: bool
+    file: Path,
+    folder: Path,
+    shards: int | None,
+    key_file: Path | None,
+    history: Path | None,
+    no_later_history: bool,
 ) -> None:
     """Make DIR's gallery what it was in a backup, while DIR is not being served.
 
@@ -137,9 +148,10 @@ def restore(
     """
     from sketchid.coordinator.archive import Archive
     from sketchid.coordinator.deployment import Deployment
-    from sketchid.coordinator.recovery import check_target, unpack_files
+    from sketchid.coordinator.recovery import check_target, key_files, unpack_files
 
-    archive, deployment = Archive(file), Deployment(folder)
+    archive = Archive(file, [key_file] if key_file else key_files(folder, history))
+    deployment = Deployment(folder)
     check_target(archive, deployment, history, no_later_history)
     deployment.make_folder()
     with deployment.claimed():
@@ -151,3 +163,16 @@ def restore(
         with progress("Restoring", saved) as advance:
             restored = restore_records(archive, deployment, shards, advance)
     say(f"Restored {plural(restored, 'record')} to {folder}; {saved - restored:,} stay expunged.")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+def renew(folder: Path) -> None:
+    """Renew the server's certificates and write a new admin.profile, while DIR is not being served.
+
+    Earlier copies of admin.profile stop working. Other users' profiles stay good.
+    """
+    from sketchid.coordinator.deployment import Deployment
+
+    (deployment := Deployment(folder)).renew()
+    say(f"Renewed the certificates, and wrote {deployment.profile_file}.")

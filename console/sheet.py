@@ -7,12 +7,12 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from sketchid.client import SearchResult
-from sketchid.console.notices import NOTICE, describe_coverage
+from sketchid.client.notices import CHANCE, NOTICE, describe_chance, describe_coverage
 
 PORTRAIT = (192, 240)
 GAP = 14
-CELL = (PORTRAIT[0] + GAP, PORTRAIT[1] + 56)
-HEADER = 96
+CELL = (PORTRAIT[0] + GAP, PORTRAIT[1] + 74)
+HEADER = 116
 COLUMNS = 5
 INK, MUTED, ALARM = "#1a1a1a", "#555555", "#b00020"
 
@@ -30,21 +30,25 @@ def save_sheet(path: Path, title: str, result: SearchResult) -> None:
             text = text[:-4] + "..."
         draw.text((x, y), text, colour, font)
 
-    def place(x: int, y: int, jpeg: bytes, caption: str, detail: str) -> None:
+    def place(x: int, y: int, jpeg: bytes, caption: str, *details: str) -> None:
         sheet.paste(Image.open(io.BytesIO(jpeg), formats=["JPEG"]), (x, y))
         write(x, y + PORTRAIT[1] + 4, caption, PORTRAIT[0])
-        write(x, y + PORTRAIT[1] + 23, detail, PORTRAIT[0], colour=MUTED)
+        for line, detail in enumerate(details):
+            write(x, y + PORTRAIT[1] + 23 + 18 * line, detail, PORTRAIT[0], colour=MUTED)
 
     width = sheet.width - 2 * GAP
     coverage = f"{describe_coverage(result.coverage)} Search {result.search_id}."
     write(GAP, 12, title, width, size=20)
     write(GAP, 42, coverage, width, colour=MUTED if result.coverage.complete else ALARM)
     write(GAP, 63, NOTICE, width, colour=ALARM)
-    place(GAP, HEADER, result.probe_portrait, "Probe", "")
+    write(GAP, 84, CHANCE, width, colour=MUTED)
+    place(GAP, HEADER, result.probe_portrait, "Probe")
     draw.line([(left - GAP, HEADER), (left - GAP, sheet.height - GAP)], MUTED)
     for index, each in enumerate(shown):
         row, column = divmod(index, COLUMNS)
         x, y = left + column * CELL[0], HEADER + row * CELL[1]
-        detail = f"{each.record.agency}, score {each.score:.2f}" + ", mirrored" * each.mirrored
-        place(x, y, each.portrait, f"{each.rank}.  {each.record.record_id}", detail)
+        caption = f"{each.rank}.  {each.record.record_id}"
+        owner = each.record.agency + ", mirrored" * each.mirrored
+        score = f"{each.score:.2f}, by chance {describe_chance(each.chance)}"
+        place(x, y, each.portrait, caption, owner, score)
     sheet.save(path, "PNG")

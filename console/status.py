@@ -9,9 +9,9 @@ import click
 
 from sketchid.client import Client, Unavailable
 from sketchid.console import options
-from sketchid.console.output import plural, say, say_json, say_table
+from sketchid.console.output import day_and_time, plural, say, say_json, say_table
 from sketchid.proto import sketchid_pb2 as pb
-from sketchid.proto.fields import fields_of
+from sketchid.proto.fields import plain
 
 
 @click.command()
@@ -23,8 +23,7 @@ def status(wait: float, profile: Path | None, as_json: bool) -> None:
     with Client(profile) as client:
         report = await_status(client, lambda report: report.ready, wait)
     if as_json:
-        lists = {name: list(map(fields_of, getattr(report, name))) for name in ("nodes", "copies")}
-        say_json(fields_of(report) | lists | {"problems": list(report.problems)})
+        say_json(plain(report))
     else:
         show_status(report)
     sys.exit(not report.ready)
@@ -54,6 +53,8 @@ def show_status(report: pb.StatusResponse) -> None:
         + " Replicas are starting, moving or away."
         * (not report.settled)
     )
+    if report.withdrawn:
+        say(f"Withdrawn, and not searched: {plural(report.withdrawn, 'more record')}.")
     if report.next_model_id:
         say(f"Changing to model {report.next_model_id}: {report.reextracted:,} records are ready.")
     say(f"Metrics: {report.metrics_url}")
@@ -86,6 +87,15 @@ def show_status(report: pb.StatusResponse) -> None:
             for copy in report.copies
         ),
     )
+    if report.feeds:
+        say("")
+        say_table(
+            ["Agency", "Last import (UTC)", "Last change"],
+            (
+                (f.agency, day_and_time(f.last_import), day_and_time(f.last_change))
+                for f in report.feeds
+            ),
+        )
     if report.problems:
         say("")
     for problem in report.problems:

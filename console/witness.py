@@ -8,7 +8,8 @@ import numpy as np
 from sketchid.face.arrays import Array
 from sketchid.face.trials import Keep
 from sketchid.records.codes import Race, Sex
-from sketchid.records.filters import MAX_AGE, Filter, day_number
+from sketchid.records.dates import day_number
+from sketchid.records.filters import MAX_AGE, Filter
 from sketchid.records.record import Record
 
 YEARS = 5

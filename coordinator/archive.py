@@ -1,24 +1,32 @@
-"""The backup file: a zip of the deployment's files, pages of records, and a manifest of digests."""
+"""The backup file: a zip of sealed pieces of files and pages of records, and a plain header."""
 
-import hashlib
 import io
 import json
+import secrets
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sketchid.coordinator.errors import DeploymentError
+from sketchid.coordinator.secrets import Secrets
 from sketchid.proto import sketchid_pb2 as pb
-from sketchid.proto.fields import fields_of
-from sketchid.records.record import Record
+from sketchid.records.files import ZIP_ERRORS
+from sketchid.shard import rows
 from sketchid.shard.entries import Content
+from sketchid.shard.errors import StoreLost
 
-FORMAT = 1
-MANIFEST = "manifest.json"
-PAGES = "records/"
+FORMAT = 2
+HEADER, MANIFEST, PAGES = "header.json", "manifest", "records"
 CHUNK_BYTES = 4 << 20
+
+
+def chunks_of(path: Path, size: int | None = None) -> Iterator[bytes]:
+    """A file, or its first `size` bytes."""
+    with path.open("rb") as file:
+        end = path.stat().st_size if size is None else size
+        yield from iter(lambda: file.read(min(CHUNK_BYTES, end - file.tell())), b"")
 
 
 class _Pipe(io.RawIOBase):
@@ -39,78 +47,114 @@ class _Pipe(io.RawIOBase):
 class Writer:
     """Each method gives the next bytes of the file."""
 
-    def __init__(self, model_id: str) -> None:
-        self._model_id = model_id
+    def __init__(self, keys: Secrets, key_file: Path, model_id: str) -> None:
+        self._model_id, salt = model_id, secrets.token_bytes(16)
+        self._seal = keys.seal(b"backup", salt)
         self._pipe = _Pipe()
         self._zip = zipfile.ZipFile(self._pipe, "w")
-        self._digests: dict[str, str] = {}
+        self._sizes: dict[str, list[int]] = {}
         self.records = 0
+        header = {"format": FORMAT, "salt": salt.hex(), "key_file": str(key_file.absolute())}
+        proof = self._seal.close(b"", b"").hex()  # which tells a wrong key from damage
+        self._zip.writestr(HEADER, json.dumps(header | {"proof": proof}))
 
-    def file(self, path: Path, size: int) -> Iterator[bytes]:
-        """The first `size` bytes of one of the deployment's files."""
-        with path.open("rb") as file:
-            chunks = iter(lambda: file.read(min(CHUNK_BYTES, size - file.tell())), b"")
-            yield from self._member(path.name, chunks)
+    def add(self, name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        sizes = self._sizes.setdefault(name, [])
+        for piece in pieces:
+            yield from self._write(f"{name}/{len(sizes)}", piece)
+            sizes.append(len(piece))
 
     def page(self, contents: list[Content]) -> Iterator[bytes]:
         page = pb.BackupPage()
         for content in contents:
             page.items.add(
-                record=content.record.as_text(),
+                card=rows.dump_card(content.card),
+                earlier=rows.dump_history(content.earlier),
                 template=content.templates[self._model_id],
                 photo=content.photo,
                 portrait=content.portrait,
             )
         self.records += len(contents)
-        yield from self._member(f"{PAGES}{len(self._digests):08}", [page.SerializeToString()])
+        yield from self.add(PAGES, [page.SerializeToString()])
 
     def finish(self, **facts: object) -> Iterator[bytes]:
-        manifest = {"format": FORMAT, "records": self.records, **facts, "sha256": self._digests}
-        self._zip.writestr(MANIFEST, json.dumps(manifest, indent=1))
+        manifest = {"records": self.records, **facts, "sizes": self._sizes}
+        yield from self._write(MANIFEST, json.dumps(manifest).encode())
         self._zip.close()
-        rest = self._pipe.take()
-        yield from (rest[start : start + CHUNK_BYTES] for start in range(0, len(rest), CHUNK_BYTES))
+        yield from self._taken()
 
-    def _member(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        digest = hashlib.sha256()
-        with self._zip.open(name, "w", force_zip64=True) as member:
-            for chunk in chunks:
-                digest.update(chunk)
-                member.write(chunk)
-                yield self._pipe.take()
-        self._digests[name] = digest.hexdigest()
+    def _write(self, member: str, data: bytes) -> Iterator[bytes]:
+        self._zip.writestr(member, self._seal.close(member.encode(), data))
+        return self._taken()
+
+    def _taken(self) -> Iterator[bytes]:
+        data = self._pipe.take()
+        return (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
 
 
 class Archive:
-    """A backup, every member of which has been checked against the manifest."""
+    """A backup, every piece of which has been checked.
 
-    def __init__(self, path: Path) -> None:
-        try:
-            self.zip = zipfile.ZipFile(path)
-            self.manifest = json.loads(self.zip.read(MANIFEST))
-            if self.manifest["format"] != FORMAT:
+    Its key is in the first of `key_files` that fits, or else where it was when the backup was made.
+    """
+
+    def __init__(self, path: Path, key_files: Iterable[Path] = ()) -> None:
+        self._path = path
+        with self._reading():
+            self._zip = zipfile.ZipFile(path)
+            header = json.loads(self._zip.read(HEADER))
+            if header["format"] != FORMAT:
                 raise DeploymentError(f"{path} has another format; upgrade sketchid")
-            for name, expected in self.manifest["sha256"].items():
-                with self.zip.open(name) as member:
-                    if hashlib.file_digest(member, "sha256").hexdigest() != expected:  # type: ignore[call-overload]
-                        raise ValueError(name)
-        except FileNotFoundError:
-            raise DeploymentError(f"there is no file {path}; check the path") from None
-        except zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError:
-            raise DeploymentError(f"{path} is damaged, or is not a backup; use another") from None
+            self._unlock([*key_files, Path(header["key_file"])], header)
+            self.manifest = json.loads(self._open(MANIFEST))
+        self.names = list(self.manifest["sizes"])
+        for name in self.names:
+            for _ in self.pieces(name):
+                pass
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.manifest["sha256"]
+    def size(self, name: str) -> int:
+        return sum(self.manifest["sizes"][name])
+
+    def pieces(self, name: str) -> Iterator[bytes]:
+        with self._reading():
+            for number in range(len(self.manifest["sizes"].get(name, ()))):
+                yield self._open(f"{name}/{number}")
 
     def pages(self) -> Iterator[list[Content]]:
-        for name in self.manifest["sha256"]:
-            if name.startswith(PAGES):
-                yield [
-                    Content(
-                        Record.from_text(**fields_of(item.record)),
-                        dict.fromkeys(self.manifest["models"], item.template),
-                        item.photo,
-                        item.portrait,
-                    )
-                    for item in pb.BackupPage.FromString(self.zip.read(name)).items
-                ]
+        for piece in self.pieces(PAGES):
+            yield [
+                Content(
+                    rows.load_card(item.card),
+                    dict.fromkeys(self.manifest["models"], item.template),
+                    item.photo,
+                    item.portrait,
+                    rows.load_history(item.earlier),
+                )
+                for item in pb.BackupPage.FromString(piece).items
+            ]
+
+    def _unlock(self, key_files: list[Path], header: dict[str, str]) -> None:
+        for self.key_file in filter(Path.is_file, key_files):
+            self.keys = Secrets.load(self.key_file)
+            self._seal = self.keys.seal(b"backup", bytes.fromhex(header["salt"]))
+            with suppress(StoreLost):
+                self._seal.open(b"", bytes.fromhex(header["proof"]))
+                return
+        raise DeploymentError(
+            f"{self._path} is encrypted, and its key was not found; give --key-file with a copy of"
+            f" {header['key_file']}"
+        )
+
+    def _open(self, member: str) -> bytes:
+        return self._seal.open(member.encode(), self._zip.read(member))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise DeploymentError(f"there is no file {self._path}; check the path") from None
+        except (*ZIP_ERRORS, KeyError, TypeError, StoreLost):
+            raise DeploymentError(
+                f"{self._path} is damaged, or is not a backup; use another"
+            ) from None

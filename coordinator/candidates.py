@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchid.cluster.reads import Answers
+from sketchid.face.chance import by_chance
 from sketchid.face.template import Probe, unpack
 from sketchid.proto import sketchid_pb2 as pb
+from sketchid.shard import rows
 from sketchid.shard.ranking import Hit, Ranking, identity
 
 
-class Lead(NamedTuple):
+class Scored(NamedTuple):
     """`way` is the number of the probe that gave the score: 1 for the mirror image."""
 
     score: float
@@ -20,10 +22,26 @@ class Lead(NamedTuple):
     hit: Hit
 
 
-def best_leads(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) -> list[Lead]:
+class Shown(NamedTuple):
+    """A candidate in the audit. Names stay in the gallery, where they can be erased.
+
+    `others` has the agency, id and revision of each other booking.
+    """
+
+    agency: str
+    record_id: str
+    revision: str
+    score: float
+    chance: float
+    mirrored: bool
+    z_scores: list[float]
+    others: list[tuple[str, str, str]]
+
+
+def best_people(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) -> list[Scored]:
     """Each person under their best score. Whoever is in that top is in one probe's top."""
-    leads = [
-        Lead(score, way, hit)
+    scored = [
+        Scored(score, way, hit)
         for way, (probe, ranking) in enumerate(zip(probes, rankings, strict=True))
         for score, hit in zip(
             probe.fused(np.array([hit.dot for hit in ranking.hits])).tolist(),
@@ -31,41 +49,71 @@ def best_leads(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) -
             strict=True,
         )
     ]
-    best: dict[bytes, Lead] = {}
-    for lead in sorted(leads, key=lambda lead: (-lead.score, identity(lead.hit.record))):
-        best.setdefault(lead.hit.person, lead)
+    best: dict[bytes, Scored] = {}
+    for each in sorted(scored, key=lambda each: (-each.score, identity(each.hit.record))):
+        best.setdefault(each.hit.person, each)
     return list(best.values())[:top]
 
 
-def add_candidates(probes: Sequence[Probe], leads: list[Lead], response: pb.SearchResponse) -> None:
-    templates = np.frombuffer(b"".join(lead.hit.template for lead in leads), np.uint8)
-    codes = unpack(templates).reshape(-1, len(probes[0].vector))
-    z_scores = [np.array([*probe.z_scores(codes).values()]).T.tolist() for probe in probes]
-    for place, (score, way, hit) in enumerate(leads):
-        response.candidates.add(
-            rank=place + 1,
-            record=hit.record,
-            score=score,
-            matchers=dict(zip(probes[way].matchers, z_scores[way][place], strict=True)),
-            mirrored=bool(way),
-        )
+class Listing:
+    """Puts the first `top` people into a response, and into `shown`."""
+
+    def __init__(
+        self, probes: Sequence[Probe], best: list[Scored], top: int, response: pb.SearchResponse
+    ) -> None:
+        self._probes, self._best, self._response = probes, best, response
+        self.hits = [each.hit for each in best[:top]]
+        self.shown: list[Shown] = []
+
+    def add_candidates(self) -> None:
+        probes, add = self._probes, self._response.candidates.add
+        templates = np.frombuffer(b"".join(hit.template for hit in self.hits), np.uint8)
+        codes = unpack(templates).reshape(-1, len(probes[0].vector))
+        z_scores = [np.array([*probe.z_scores(codes).values()]).T for probe in probes]
+        exact, rounded = ([way.tolist() for way in z] for z in (z_scores, np.round(z_scores, 3)))
+        chances = by_chance([each.score for each in self._best], self._response.coverage.searched)
+        for place, (score, way, hit) in enumerate(self._best[: len(self.hits)]):
+            chance = float(
+                f"{chances[place]:.2g}" if chances[place] < 10 else round(chances[place])
+            )
+            matchers = dict(zip(probes[way].matchers, exact[way][place], strict=True))
+            add(
+                rank=place + 1,
+                record=hit.record,
+                score=score,
+                matchers=matchers,
+                mirrored=bool(way),
+                chance=chance,
+            )
+            named = _named(hit.record, hit.revision)
+            self.shown.append(Shown(*named, score, chance, bool(way), rounded[way][place], []))
+
+    def add_details(
+        self, details: Answers, expunged: Container[bytes], hidden: Container[bytes]
+    ) -> None:
+        response = self._response
+        response.coverage.complete &= details.complete
+        others: dict[bytes, list[tuple[dict[str, str], bytes]]] = defaultdict(list)
+        portraits: dict[bytes, bytes] = {}
+        for values, found in details.results:
+            portraits |= found
+            for key, value in values.items():
+                if key not in expunged and value[rows.AGENCY] not in hidden:
+                    others[value[rows.PERSON]].append((rows.decode(value)[0], value[rows.REVISION]))
+        for place, hit in enumerate(self.hits):
+            if hit.key in portraits:
+                response.candidates[place].portrait = portraits[hit.key]
+            if bookings := others.get(hit.person):
+                add = response.candidates[place].other_bookings.add
+                for record, revision in sorted(bookings, key=lambda each: identity(each[0])):
+                    add(**record)
+                    self.shown[place].others.append(_named(record, revision))
+                if len({hit.record["dob"], *(record["dob"] for record, _ in bookings)} - {""}) > 1:
+                    response.warnings.append(
+                        f"the bookings at rank {place + 1} share a state id but not a birth date,"
+                        " and may be of different people"
+                    )
 
 
-def add_details(
-    details: Answers, expunged: Container[bytes], leads: list[Lead], response: pb.SearchResponse
-) -> None:
-    response.coverage.complete &= details.complete
-    others: dict[str, list[dict[str, str]]] = defaultdict(list)
-    portraits: dict[bytes, bytes] = {}
-    for records, found in details.results:
-        portraits |= found
-        for key, record in records.items():
-            if key not in expunged:
-                others[record["person_id"]].append(record)
-    for place, (_, _, hit) in enumerate(leads):
-        if hit.key in portraits:
-            response.candidates[place].portrait = portraits[hit.key]
-        if bookings := others.get(hit.record["person_id"]):
-            add = response.candidates[place].other_bookings.add
-            for record in sorted(bookings, key=identity):
-                add(**record)
+def _named(record: dict[str, str], revision: bytes) -> tuple[str, str, str]:
+    return record["agency"], record["record_id"], revision.hex()

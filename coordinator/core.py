@@ -15,7 +15,12 @@ from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.cluster.supervisor import Settings, Supervisor
 from sketchid.coordinator.deployment import Deployment
 from sketchid.coordinator.errors import DeploymentError
+from sketchid.coordinator.feeds import Feeds
 from sketchid.coordinator.journal import Journal
+from sketchid.coordinator.policy import PolicyFile
+from sketchid.coordinator.probes import Probes
+from sketchid.coordinator.sharing import Sharing
+from sketchid.coordinator.users import Users
 from sketchid.face import modelfile
 from sketchid.face.extract import Extractor
 from sketchid.shard import index
@@ -23,7 +28,10 @@ from sketchid.shard import index
 
 @dataclass(frozen=True)
 class Core:
-    """`expunged` holds the keys of the ledger's entries; `backups`, the times of the audit's."""
+    """`expunged` holds the keys of the ledger's entries.
+
+    `backups` has the time at which each began, since even part of one holds records.
+    """
 
     deployment: Deployment
     models: Models
@@ -31,11 +39,17 @@ class Core:
     ledger: Journal
     expunged: set[bytes]
     backups: list[str]
+    finished_backups: list[str]
     replicas: ReplicaSet
     gallery: Gallery
     supervisor: Supervisor
     mirror: Mirror
     model_change: ModelChange
+    users: Users
+    policy: PolicyFile
+    sharing: Sharing
+    feeds: Feeds
+    probes: Probes
 
 
 @contextmanager
@@ -45,15 +59,25 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
 
     def mirrored() -> list[Path]:
         models = map(deployment.model_file, replicas.placement.models)
-        return [*deployment.fixed_files, *models, deployment.placement_file]
+        # A key that is kept apart from the data here must not lie beside it on other nodes.
+        key = [] if config.key_file else [deployment.key_file]
+        fixed = filter(Path.exists, deployment.fixed_files)
+        return [*fixed, *key, *models, deployment.feeds_file, deployment.placement_file]
 
     def announce(old: str, new: str) -> None:
         audit.append("model_switch", model_id=new, previous_model_id=old)
 
-    mirror = Mirror(mirrored, deployment.journals)
-    audit, ledger = (Journal(path, mirror.push) for path in deployment.journals)
-    expunged = {bytes.fromhex(entry["key"]) for entry in ledger.entries("expunge")}
-    backups = [entry["time"] for entry in audit.entries("backup")]
+    mirror = Mirror(mirrored, deployment.journals, deployment.probes_folder)
+    signer = deployment.secrets.signer
+    audit, ledger = (Journal(path, signer, mirror.push) for path in deployment.journals)
+    expunged = {bytes.fromhex(key) for entry in ledger.entries("expunge") for key in entry["keys"]}
+    users, sharing, feeds = Users(audit), Sharing(audit), Feeds(deployment.feeds_file, mirror.push)
+    policy = PolicyFile(deployment.policy_file, audit, mirror.push)
+    policy.current()
+    probes = Probes(deployment.probes_folder, deployment.secrets.seal(b"probes"), mirror.push)
+    backups, finished = (
+        [entry["time"] for entry in audit.entries(event)] for event in ("backup_begun", "backup")
+    )
     replicas = ReplicaSet(staged_placement or deployment.placement_file, mirror.push)
     # The kernels are compiled once here, and not by every actor at the same time.
     models = Models(replicas.placement, partial(_load_model, deployment))
@@ -74,11 +98,17 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
                 ledger,
                 expunged,
                 backups,
+                finished,
                 replicas,
                 gallery,
                 supervisor,
                 mirror,
                 ModelChange(replicas, models, supervisor.extraction, announce),
+                users,
+                policy,
+                sharing,
+                feeds,
+                probes,
             )
         finally:
             supervisor.stop()

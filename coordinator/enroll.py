@@ -1,101 +1,108 @@
-"""One enrollment stream: extract several batches at once, then write and answer them in order."""
+"""The calls that enroll. A stream extracts several batches at once, and answers them in order."""
 
+import hashlib
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from sketchid.cluster.enrollment_actor import Extracted
+from sketchid.cluster.enrollment_actor import Extracted, Photo
 from sketchid.cluster.errors import Outdated
+from sketchid.cluster.extraction import Undecided
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.intake import Filing, UnusablePhotos, file_offers, file_photos, screen
+from sketchid.coordinator.users import User
 from sketchid.face.errors import ImageError
+from sketchid.proto import MAX_OFFER
 from sketchid.proto import sketchid_pb2 as pb
-from sketchid.proto.fields import fields_of
+from sketchid.records.batches import new_batch
 from sketchid.records.errors import RecordError
-from sketchid.records.record import MAX_TEXT, parse_record
-from sketchid.shard.entries import Change, Content
+from sketchid.records.record import clean_text
 
 BATCH = 16
 MAX_BATCHES_AHEAD = 256
 # Batches that are already on their way share one commit, up to so many or so large.
 COMMIT_BATCHES = 4
 COMMIT_BYTES = 4 << 20
-EXPUNGED = "this record was expunged by order; remove it from the export"
-KINDS = {
-    Change.ADDED: pb.Outcome.ENROLLED,
-    Change.UPDATED: pb.Outcome.UPDATED,
-    Change.UNCHANGED: pb.Outcome.UNCHANGED,
-    None: pb.Outcome.REFUSED,
-}
 
 
 @dataclass(frozen=True)
 class Batch:
-    bookings: Sequence[pb.Booking]
+    """`photos` has those of the filings that were open when it was submitted, by their places."""
+
+    filings: list[Filing]
+    photos: dict[int, bytes]
     extracted: Callable[[], list[Extracted | ImageError]]
+    model_id: str
     arrived: float = field(default_factory=time.monotonic)
 
     @property
     def size(self) -> int:
-        return sum(len(booking.photo) for booking in self.bookings)
+        return sum(map(len, self.photos.values()))
 
 
-def enroll(
-    core: Core, user: str, requests: Iterable[pb.EnrollRequest]
-) -> Iterator[tuple[pb.EnrollResponse, float]]:
-    """The outcomes of each commit, and the seconds since its first batch arrived."""
-    pool = core.supervisor.extraction
-    parts = (
-        request.bookings[start : start + BATCH]
-        for request in requests
-        for start in range(0, len(request.bookings), BATCH)
-    )
-    batches = (_submit(core, part) for part in parts)
-    ahead = min(max(pool.ready.total(), 1) + 1, MAX_BATCHES_AHEAD)
-    with closing(_read_ahead(batches, ahead)) as ready:
-        for group in ready:
-            outcomes = _write_current(core, user, group)
-            yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - group[0].arrived
+class Enroller:
+    def __init__(self, core: Core) -> None:
+        self._core, self._unusable = core, UnusablePhotos()
 
+    def offer(self, user: User, request: pb.EnrollRequest) -> pb.EnrollResponse:
+        digests = [booking.photo_sha256 for booking in request.bookings]
+        if len(digests) > MAX_OFFER or any(len(digest) != 32 for digest in digests):
+            raise RecordError(f"offer up to {MAX_OFFER:,} bookings, each with its photo_sha256")
+        batch = clean_text("the batch", request.batch) or new_batch()
+        filings = screen(self._core, user, request.bookings, digests, batch)
+        file_offers(self._core, user, filings, self._unusable)
+        return pb.EnrollResponse(outcomes=[filing.outcome for filing in filings])
 
-def _write_current(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
-    while True:
-        try:
-            return _write(core, user, group)
-        except Outdated:
-            group = [_submit(core, batch.bookings) for batch in group]
+    def enroll(
+        self, user: User, requests: Iterable[pb.EnrollRequest]
+    ) -> Iterator[tuple[pb.EnrollResponse, float]]:
+        """The outcomes of each commit, and the seconds since its first batch arrived."""
+        actors = self._core.supervisor.extraction.ready.total()
+        ahead = min(max(actors, 1) + 1, MAX_BATCHES_AHEAD)
+        with closing(_read_ahead(self._batches(user, requests), ahead)) as ready:
+            for group in ready:
+                arrived = group[0].arrived
+                while True:
+                    with suppress(Outdated):
+                        self._write(user, group)
+                        break
+                    group = [self._submit(batch.filings, batch.photos) for batch in group]
+                outcomes = [filing.outcome for batch in group for filing in batch.filings]
+                yield pb.EnrollResponse(outcomes=outcomes), time.monotonic() - arrived
 
+    def _batches(self, user: User, requests: Iterable[pb.EnrollRequest]) -> Iterator[Batch]:
+        unnamed = new_batch()
+        for request in requests:
+            name = clean_text("the batch", request.batch) or unnamed
+            for start in range(0, len(request.bookings), BATCH):
+                bookings = request.bookings[start : start + BATCH]
+                photos = [booking.photo for booking in bookings]
+                digests = [hashlib.sha256(photo).digest() for photo in photos]
+                filings = screen(self._core, user, bookings, digests, name)
+                yield self._submit(filings, dict(enumerate(photos)))
 
-def _submit(core: Core, bookings: Sequence[pb.Booking]) -> Batch:
-    return Batch(bookings, core.supervisor.extraction.submit([each.photo for each in bookings]))
+    def _submit(self, filings: list[Filing], photos: dict[int, bytes]) -> Batch:
+        photos = {place: photo for place, photo in photos.items() if filings[place].is_open}
+        models = self._core.models.active()
+        jobs = [Photo(photo, filings[place].card.eyes) for place, photo in photos.items()]
+        extracted = self._core.supervisor.extraction.submit(jobs, models)
+        return Batch(filings, photos, extracted, "".join(each.model_id for each in models))
 
-
-def _write(core: Core, user: str, group: list[Batch]) -> list[pb.Outcome]:
-    outcomes, accepted = [], []
-    pairs = (pair for each in group for pair in zip(each.bookings, each.extracted(), strict=True))
-    for booking, extracted in pairs:
-        outcome = pb.Outcome(record_id=booking.record.record_id[:MAX_TEXT], kind=pb.Outcome.REFUSED)
-        outcomes.append(outcome)
-        try:
-            record = parse_record(fields_of(booking.record))
-            if isinstance(extracted, ImageError):
-                raise extracted
-        except (RecordError, ImageError) as error:
-            outcome.cause = str(error)
-            continue
-        outcome.warnings.extend(extracted.warnings)
-        content = Content(record, extracted.templates, booking.photo, extracted.portrait)
-        accepted.append((outcome, content))
-    if accepted:
-        contents = [content for _, content in accepted]
-        # Before the write, so that nobody is in the gallery with no trace of who put them there.
-        identities = [(content.record.agency, content.record.record_id) for content in contents]
-        core.audit.append("enroll", user=user, records=identities)
-        for (outcome, _), change in zip(accepted, core.gallery.put(contents), strict=True):
-            outcome.kind, outcome.cause = KINDS[change], "" if change else EXPUNGED
-    return outcomes
+    def _write(self, user: User, group: list[Batch]) -> None:
+        usable = []
+        for batch in group:
+            for (place, photo), found in zip(batch.photos.items(), batch.extracted(), strict=True):
+                filing = batch.filings[place]
+                if isinstance(found, Extracted):
+                    usable.append((filing, photo, found))
+                    continue
+                filing.refuse(str(found))
+                if not isinstance(found, Undecided):
+                    self._unusable.add(batch.model_id, filing.card, str(found))
+        file_photos(self._core, user, [each for batch in group for each in batch.filings], usable)
 
 
 def _read_ahead(batches: Iterator[Batch], ahead: int) -> Generator[list[Batch]]:

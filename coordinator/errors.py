@@ -6,8 +6,16 @@ class DeploymentError(Exception):
 
 
 class NotFound(Exception):
-    """There is no such record."""
+    """There is no such record, case, lead or user."""
 
 
 class Busy(Exception):
     """Too many calls of this kind are under way."""
+
+
+class Denied(Exception):
+    """The caller's role or agency may not do this."""
+
+
+class Unrecognised(Denied):
+    """The caller's certificate is no longer good."""

@@ -57,14 +57,14 @@ class ClusterCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         core, report = self._core, status(self._core)
-        backups = [datetime.fromisoformat(time).timestamp() for time in core.backups[-1:]]
+        backups = [datetime.fromisoformat(time).timestamp() for time in core.finished_backups[-1:]]
         yield _gauge("ready", "1 if every shard can be searched.", report.ready)
         yield _gauge("settled", "1 if every replica is in place and serving.", report.settled)
         yield _gauge("records", "Records in the shards that are being served.", report.records)
         yield _gauge(
             "reextraction_pending_records",
             "Records that await a template of the model being changed to.",
-            report.records - report.reextracted if report.next_model_id else 0,
+            report.records + report.withdrawn - report.reextracted if report.next_model_id else 0,
         )
         yield _gauge(
             "extraction_queue_batches",
@@ -79,6 +79,13 @@ class ClusterCollector(Collector):
         yield _gauge(
             "last_backup_timestamp_seconds", "0 if there was none.", max(backups, default=0)
         )
+        for field, meaning in (
+            ("last_import", "When the agency last sent a booking that was accepted."),
+            ("last_change", "When it last sent one that was new or corrected."),
+        ):
+            times = {(feed.agency,): getattr(feed, field) for feed in report.feeds}
+            seconds = {key: datetime.fromisoformat(time).timestamp() for key, time in times.items()}
+            yield _gauges(f"{field}_timestamp_seconds", meaning, ["agency"], seconds)
         for name, meaning, field in (
             ("node_up", "1 if Ray sees the node.", "up"),
             ("node_mirror", "1 if it mirrors the coordinator's folder.", "mirror"),

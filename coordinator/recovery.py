@@ -1,24 +1,37 @@
 """Put a backup's files into a folder, and keep its history. Nothing here imports Ray."""
 
-import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
-from sketchid.coordinator.archive import CHUNK_BYTES, Archive
+from sketchid.coordinator.archive import Archive, chunks_of
+from sketchid.coordinator.config import Config
 from sketchid.coordinator.deployment import Deployment
 from sketchid.coordinator.errors import DeploymentError
-from sketchid.shard.disk import replace_file, replacing
+from sketchid.coordinator.secrets import Secrets
+from sketchid.shard.disk import replace_file, replacing, sizes_in
+
+
+def key_files(*folders: Path | None) -> Iterator[Path]:
+    """Those of the deployments in these folders, where they can be found."""
+    for deployment in map(Deployment, filter(None, folders)):
+        path = deployment.default_key_file
+        with suppress(DeploymentError):
+            path = deployment.key_file
+        if path.exists():
+            yield path
 
 
 def check_target(
     archive: Archive, deployment: Deployment, history: Path | None, is_last: bool
 ) -> None:
     """Refuse, before anything is changed, a restore that would lose or mix histories."""
-    folder, secrets = deployment.folder, deployment.secrets_file
-    for path in {secrets, (history or folder) / secrets.name}:
-        if path.exists() and path.read_bytes() != archive.zip.read(secrets.name):
-            raise DeploymentError(f"{path.parent} is another deployment; name a different folder")
-    ours = [*deployment.fixed_files, *deployment.journals]
+    folder = deployment.folder
+    for each in filter(None, (folder, history)):
+        if any(Secrets.load(path).records != archive.keys.records for path in key_files(each)):
+            raise DeploymentError(f"{each} is another deployment; name a different folder")
+    ours = [*deployment.fixed_files, *deployment.journals, deployment.default_key_file]
     if folder.exists() and any(folder.iterdir()) and not any(path.exists() for path in ours):
         raise DeploymentError(f"{folder} holds other files; name a new folder")
     for journal in deployment.journals:
@@ -30,30 +43,57 @@ def check_target(
                 " of it, or --no-later-history if none survives"
             )
         for path in copies:
-            with path.open("rb") as file, archive.zip.open(journal.name) as saved:
-                if not _agree(file, saved) or not _files_agree(path, copies[0]):
-                    raise DeploymentError(f"{path} tells another history; name a different folder")
+            others = archive.pieces(journal.name), chunks_of(copies[0])
+            if not all(_agree(chunks_of(path), other) for other in others):
+                raise DeploymentError(f"{path} tells another history; name a different folder")
 
 
 def unpack_files(archive: Archive, deployment: Deployment, history: Path | None) -> None:
     """Files that are there stay, but for the model; each journal becomes the longest copy."""
     [model] = map(deployment.model_file, archive.manifest["models"])
-    for path in (
-        *deployment.fixed_files,
-        deployment.profile_file,
-        deployment.cluster_key_file,
-        model,
-    ):
-        if path.name in archive and (path == model or not path.exists()):
-            replace_file(path, archive.zip.read(path.name))
+    _write(model, archive.pieces(model.name))
+    if history and not deployment.policy_file.exists() and (history / "policy.toml").exists():
+        _write(deployment.policy_file, chunks_of(history / "policy.toml"))
+    for path in *deployment.fixed_files, deployment.feeds_file:
+        if path.name in archive.names and not path.exists():
+            _write(path, archive.pieces(path.name))
+    _place_key(archive, deployment)
     for journal in deployment.journals:
         longest = max(_copies(journal, history), key=lambda path: path.stat().st_size, default=None)
-        if longest and longest.stat().st_size < archive.zip.getinfo(journal.name).file_size:
+        if longest and longest.stat().st_size < archive.size(journal.name):
             longest = None
         if longest != journal:
-            source = longest.open("rb") if longest else archive.zip.open(journal.name)
-            with source, replacing(journal) as file:
-                shutil.copyfileobj(source, file)
+            _write(journal, chunks_of(longest) if longest else archive.pieces(journal.name))
+    _unpack_probes(archive, deployment.probes_folder, history)
+
+
+def _place_key(archive: Archive, deployment: Deployment) -> None:
+    """A key that was kept apart from the data stays where it was found."""
+    config = Config.load(deployment.config_file)
+    if any(key_files(deployment.folder)):
+        return
+    if config.key_file:
+        config = replace(config, key_file=str(archive.key_file.absolute()))
+        replace_file(deployment.config_file, config.dumps())
+    else:
+        archive.keys.save(deployment.default_key_file)
+
+
+def _unpack_probes(archive: Archive, folder: Path, history: Path | None) -> None:
+    """The later copy goes first, so that a probe which was erased since stays so."""
+    folder.mkdir(0o700, exist_ok=True)
+    later = history / folder.name if history else folder
+    for name in sizes_in(later):
+        if not (folder / name).exists():
+            _write(folder / name, chunks_of(later / name))
+    for name in archive.names:
+        if name.startswith(f"{folder.name}/") and not (folder.parent / name).exists():
+            _write(folder.parent / name, archive.pieces(name))
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
+    with replacing(path) as file:
+        file.writelines(pieces)
 
 
 def _copies(journal: Path, history: Path | None) -> list[Path]:
@@ -61,14 +101,6 @@ def _copies(journal: Path, history: Path | None) -> list[Path]:
     return [path for path in paths if path.exists()]
 
 
-def _files_agree(one: Path, other: Path) -> bool:
-    with one.open("rb") as first, other.open("rb") as second:
-        return _agree(first, second)
-
-
-def _agree(one: IO[bytes], other: IO[bytes]) -> bool:
-    """Whether the shorter is the start of the longer."""
-    while (first := one.read(CHUNK_BYTES)) and (second := other.read(CHUNK_BYTES)):
-        if first[: len(second)] != second[: len(first)]:
-            return False
-    return True
+def _agree(one: Iterable[bytes], other: Iterable[bytes]) -> bool:
+    """Whether the shorter is the start of the longer. Both come in chunks of one size."""
+    return all(a[: len(b)] == b[: len(a)] for a, b in zip(one, other, strict=False))

@@ -1,6 +1,5 @@
 """Load a backup's records into new stores, and switch to them in one step."""
 
-import getpass
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +10,8 @@ from sketchid.cluster.errors import ClusterError, Unavailable
 from sketchid.cluster.placement import Placement
 from sketchid.coordinator.archive import Archive
 from sketchid.coordinator.core import Core, running
-from sketchid.coordinator.deployment import Deployment
+from sketchid.coordinator.deployment import Deployment, local_actor
+from sketchid.shard.disk import replace_file
 
 START_SECONDS = 120
 
@@ -33,12 +33,14 @@ def restore_records(
         for page in archive.pages():
             restored += sum(change is not None for change in core.gallery.put(page))
             advance(len(page))
-        core.audit.append("restore", user=getpass.getuser(), records=restored)
+        core.audit.append("restore", **local_actor(), records=restored)
     staged_placement = Placement.load(staged)
     staged_placement.retired += current.copies + current.retired
     # Under the staged name the old stores must never be listed, or a second try would delete them.
     staged.unlink()
     staged_placement.save(deployment.placement_file)
+    feeds = deployment.feeds_file  # the imports since are gone, and must not be claimed
+    replace_file(feeds, b"".join(archive.pieces(feeds.name)))
     return restored
 
 

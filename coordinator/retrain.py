@@ -6,6 +6,7 @@ from contextlib import closing
 from sketchid.cluster.errors import Unavailable
 from sketchid.cluster.training import train_on
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.users import User
 from sketchid.face.errors import ModelError
 from sketchid.face.extract import Extractor
 from sketchid.face.person import MAX_PEOPLE
@@ -16,7 +17,7 @@ from sketchid.shard.errors import DiskFull
 
 
 def retrain(
-    core: Core, user: str, requests: Iterable[pb.RetrainRequest]
+    core: Core, user: User, requests: Iterable[pb.RetrainRequest]
 ) -> Iterator[pb.RetrainResponse]:
     kinds, file = set(), bytearray()
     for request in requests:
@@ -39,7 +40,7 @@ def retrain(
     except OSError as error:
         raise DiskFull(f"cannot save {path} ({error.strerror}); make room") from None
     core.mirror.push(path)
-    core.audit.append("retrain", user=user, source=kinds.pop(), model_id=target.model_id)
+    core.audit.append("retrain", **user.as_actor, source=kinds.pop(), model_id=target.model_id)
     core.model_change.aim_at(target)
     yield pb.RetrainResponse(model_id=target.model_id)
 

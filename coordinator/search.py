@@ -2,109 +2,112 @@
 
 import hashlib
 import os
-import uuid
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 
-from sketchid.coordinator.candidates import add_candidates, add_details, best_leads
+from sketchid.coordinator.candidates import Listing, best_people
+from sketchid.coordinator.cases import case_stamp
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.policy import Policy
+from sketchid.coordinator.probes import new_search_id
+from sketchid.coordinator.search_terms import Allowance, Terms, check_terms, top_of
+from sketchid.coordinator.users import User
+from sketchid.face.chance import TAIL
 from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 from sketchid.face.kinds import Kind
 from sketchid.face.template import Probe
 from sketchid.proto import sketchid_pb2 as pb
-from sketchid.proto.fields import fields_of
+from sketchid.proto.fields import fields_of, plain
 from sketchid.records.errors import RecordError
-from sketchid.records.filters import Filter, parse_filter
-from sketchid.records.record import MAX_TEXT, required_text
+from sketchid.records.record import MAX_TEXT
 from sketchid.shard.ranking import Query, Ranking, merge
-
-DEFAULT_TOP = 50
-MAX_TOP = 10_000
-MAX_PORTRAITS = 500
 
 # More threads than cores would only hold more images, and more copies of the networks.
 _extracting = ThreadPoolExecutor(os.cpu_count())
 
 
-@dataclass(frozen=True)
-class Terms:
-    top: int
-    filter: Filter
-    kind: Kind
+@dataclass
+class Search:
+    core: Core
+    user: User
+    request: pb.SearchRequest
+    extractor: Extractor
+    response: pb.SearchResponse = field(
+        default_factory=lambda: pb.SearchResponse(search_id=new_search_id())
+    )
+    policy: Policy | None = None
 
 
-def search(core: Core, user: str, request: pb.SearchRequest) -> pb.SearchResponse:
+def search(
+    core: Core, allowance: Allowance, user: User, request: pb.SearchRequest
+) -> pb.SearchResponse:
     """A search that is refused or fails is recorded too. If recording fails, nothing leaves."""
-    response = pb.SearchResponse(search_id=uuid.uuid4().hex)
     with core.models.pinned() as extractor:
-        record = partial(_record, core, user, request, response.search_id, extractor.model_id)
+        this = Search(core, user, request, extractor)
+        response = this.response
         try:
-            _answer(core, extractor, request, response)
+            this.policy = core.policy.current()
+            shown = _answer(this, check_terms(request, this.policy), allowance)
         except ImageError as error:
             response.error = str(error)
-            record(outcome="refused", cause=str(error))
+            _record(this, outcome="refused", cause=str(error))
         except Exception as error:
-            record(
-                outcome="refused" if isinstance(error, RecordError) else "failed", cause=str(error)
-            )
+            outcome = "refused" if isinstance(error, RecordError) else "failed"
+            _record(this, outcome=outcome, cause=str(error))
             raise
         else:
-            record(
+            _record(
+                this,
                 outcome="complete" if response.coverage.complete else "partial",
-                coverage=fields_of(response.coverage),
-                candidates=[
-                    (each.record.agency, each.record.record_id, each.score)
-                    for each in response.candidates
-                ],
+                coverage=plain(response.coverage),
+                warnings=list(response.warnings),
+                **shown,
             )
     return response
 
 
-def _check(request: pb.SearchRequest) -> Terms:
-    required_text("the case number", request.case_id)
-    required_text("the offense", request.offense)
-    if request.top > MAX_TOP or request.portraits > MAX_PORTRAITS:
-        raise RecordError(f"ask for at most {MAX_TOP} candidates and {MAX_PORTRAITS} portraits")
-    if (kind := request.kind.strip().lower() or Kind.SKETCH) not in list(Kind):
-        raise RecordError(f"the kind of probe is not recognised; use {' or '.join(Kind)}")
-    return Terms(request.top or DEFAULT_TOP, parse_filter(**fields_of(request.filter)), Kind(kind))
-
-
-def _answer(
-    core: Core, extractor: Extractor, request: pb.SearchRequest, response: pb.SearchResponse
-) -> None:
-    terms = _check(request)
-    probes = _extracting.submit(_extract, extractor, request, terms.kind, response).result()
+def _answer(this: Search, terms: Terms, allowance: Allowance) -> dict[str, object]:
+    """Fill the response, and return its list as the audit has it."""
+    core, request, response = this.core, this.request, this.response
+    extraction = _extracting.submit(_extract, this, terms)
+    core.probes.keep(response.search_id, request.image)
+    probes = extraction.result()
+    allowance.spend(this.user.name, core.policy.current())
+    withheld = core.sharing.withheld_from(this.user.agency)
+    hidden = frozenset(map(core.gallery.agency_key, withheld))
+    depth = max(terms.top, TAIL + 1)  # the chance figures need the scores below a short list
     queries = [
-        Query(extractor.model_id, probe.vector.tobytes(), terms.top, terms.filter)
+        Query(this.extractor.model_id, probe.vector.tobytes(), depth, terms.filter, hidden)
         for probe in probes
     ]
     rankings, coverage = _rank(core, queries, request.allow_partial)
-    leads = best_leads(probes, rankings, terms.top)
-    response.model_id = extractor.model_id
+    response.model_id = this.extractor.model_id
     response.coverage.CopyFrom(coverage)
-    listed = {each.hit.person: each.hit.key for each in leads if each.hit.record["person_id"]}
-    pictured = [each.hit.key for each in leads[: request.portraits]]
-    list_candidates = partial(add_candidates, probes, leads, response)
+    response.coverage.withheld.extend(withheld)
+    for feed in core.feeds.all():
+        if core.gallery.agency_key(feed["agency"]) not in hidden:
+            response.coverage.feeds.add(**feed)
+    listing = Listing(probes, best_people(probes, rankings, depth), terms.top, response)
+    listed = {each.person: each.key for each in listing.hits if each.record["person_id"]}
+    pictured = [each.key for each in listing.hits[: request.portraits]]
     if listed or pictured:
         # Other bookings and portraits are fetched for the listed people alone.
         details = core.gallery.details(
-            listed, pictured, allow_partial=request.allow_partial, meanwhile=list_candidates
+            listed, pictured, allow_partial=request.allow_partial, meanwhile=listing.add_candidates
         )
-        add_details(details, core.expunged, leads, response)
+        listing.add_details(details, core.expunged, hidden)
     else:
-        list_candidates()
+        listing.add_candidates()
+    return {"matchers": list(probes[0].matchers), "candidates": listing.shown}
 
 
-def _extract(
-    extractor: Extractor, request: pb.SearchRequest, kind: Kind, response: pb.SearchResponse
-) -> list[Probe]:
-    found = extractor.find(request.image)
-    response.probe_portrait = found.portrait if request.portraits else b""
-    response.warnings.extend(found.warnings + extractor.model.warnings(kind))
-    return extractor.model.probes(found.face, kind, request.both_ways)
+def _extract(this: Search, terms: Terms) -> list[Probe]:
+    model, request = this.extractor.model, this.request
+    found = this.extractor.find(request.image, terms.eyes)
+    this.response.probe_portrait = found.portrait if request.portraits else b""
+    this.response.warnings.extend(found.warnings + model.warnings(terms.kind))
+    return model.probes(found.face, terms.kind, request.both_ways)
 
 
 def _rank(
@@ -126,22 +129,25 @@ def _rank(
         core.gallery.remove(ordered)
 
 
-def _record(
-    core: Core, user: str, request: pb.SearchRequest, search_id: str, model_id: str, **end: object
-) -> None:
-    core.audit.append(
+def _record(this: Search, **end: object) -> None:
+    request, policy = this.request, this.policy
+    this.core.audit.append(
         "search",
-        search_id=search_id,
-        user=user,
-        authority=core.deployment.config.authority,
-        case=request.case_id[:MAX_TEXT],
+        search_id=this.response.search_id,
+        **this.user.as_actor,
+        **case_stamp(this.user.agency, request.case_id),
+        authority=policy.authority if policy else "",
         offense=request.offense[:MAX_TEXT],
         probe_sha256=hashlib.sha256(request.image).hexdigest(),
-        model_id=model_id,
-        kind=request.kind[:MAX_TEXT] or Kind.SKETCH,
-        both_ways=request.both_ways,
-        top=request.top or DEFAULT_TOP,
-        filter={name: text[:MAX_TEXT] for name, text in fields_of(request.filter).items()},
-        portraits=request.portraits,
+        model_id=this.extractor.model_id,
+        settings={
+            "kind": request.kind[:MAX_TEXT] or Kind.SKETCH,
+            "both_ways": request.both_ways,
+            "eye_positions": request.eye_positions[:MAX_TEXT],
+            "top": top_of(request, policy) if policy else request.top,
+            "filter": {name: text[:MAX_TEXT] for name, text in fields_of(request.filter).items()},
+            "allow_partial": request.allow_partial,
+            "portraits": request.portraits,
+        },
         **end,
     )

@@ -15,14 +15,17 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import disable_created_metrics, start_http_server
 
 from sketchid.cluster.duty import Duties
+from sketchid.coordinator import services
 from sketchid.coordinator.calls import Calls
 from sketchid.coordinator.config import host_port
 from sketchid.coordinator.core import Core, running
 from sketchid.coordinator.deployment import Deployment
+from sketchid.coordinator.enroll import Enroller
 from sketchid.coordinator.errors import DeploymentError
 from sketchid.coordinator.expunge import Expunger
 from sketchid.coordinator.metrics import Metrics
-from sketchid.coordinator.services import Enrollment, Examination, Operations
+from sketchid.coordinator.retention import Retention
+from sketchid.coordinator.search_terms import Allowance
 from sketchid.coordinator.status import status
 from sketchid.proto import CHANNEL_OPTIONS
 from sketchid.proto import sketchid_pb2 as pb
@@ -68,16 +71,17 @@ def _listening(core: Core) -> Iterator[health.HealthServicer]:
     config, secrets = core.deployment.config, core.deployment.secrets
     disable_created_metrics()  # type: ignore[no-untyped-call]
     metrics, expunger, checker = Metrics(core), Expunger(core), health.HealthServicer()
-    calls = Calls(config, metrics)
+    calls = Calls(core, metrics)
     threads = sum(calls.limits.values()) + SPARE_THREADS
     server = grpc.server(
         ThreadPoolExecutor(threads),
+        interceptors=[calls],
         options=[*CHANNEL_OPTIONS, ("grpc.so_reuseport", 0)],
         maximum_concurrent_rpcs=8 * threads,
     )
-    rpc.add_ExaminationServicer_to_server(Examination(core, calls, metrics, expunger), server)
-    rpc.add_EnrollmentServicer_to_server(Enrollment(core, calls, metrics, expunger), server)
-    rpc.add_OperationsServicer_to_server(Operations(core, calls, metrics, expunger), server)
+    parts = core, calls, metrics, Allowance(core.audit), Enroller(core), expunger
+    for name in pb.DESCRIPTOR.services_by_name:
+        getattr(rpc, f"add_{name}Servicer_to_server")(getattr(services, name)(*parts), server)
     checker.set("", Health.NOT_SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     names = [service.full_name for service in pb.DESCRIPTOR.services_by_name.values()]
@@ -93,6 +97,7 @@ def _listening(core: Core) -> Iterator[health.HealthServicer]:
     exporter, _ = start_http_server(config.metrics_port, config.metrics_listen, metrics.registry)
     duties = Duties()
     duties.start(expunger.finish, pause=1)
+    duties.start(Retention(core).step, pause=1)
     duties.start(core.model_change.step, pause=1)
     server.start()
     try:

@@ -2,20 +2,23 @@
 
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from operator import attrgetter
 
 from sketchid.cluster.balance import is_settled
 from sketchid.cluster.replica import Replica, State
 from sketchid.coordinator.config import host_port
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.errors import DeploymentError
+from sketchid.coordinator.users import EXPIRY_WARNING, Role, User
 from sketchid.proto import sketchid_pb2 as pb
+from sketchid.shard.errors import DiskFull
 
 SILENT_SECONDS = 4
 LOW_DISK_SHARE = 0.1
-EXPIRY_WARNING = timedelta(days=30)
 
 
-def status(core: Core) -> pb.StatusResponse:
+def status(core: Core, user: User | None = None) -> pb.StatusResponse:
     config, placement = core.deployment.config, core.replicas.placement
     extractors, mirrors = core.supervisor.extraction.ready, core.mirror.nodes
     with core.replicas.changing:
@@ -23,10 +26,17 @@ def status(core: Core) -> pb.StatusResponse:
             [each for each in twins if each.silence < SILENT_SECONDS]
             for twins in core.replicas.serving()
         ]
+        pulses = [
+            max((each.pulse for each in twins), key=attrgetter("records"))
+            for twins in serving
+            if twins
+        ]
         report = pb.StatusResponse(
             ready=all(serving) and bool(extractors),
             settled=is_settled(core.replicas),
-            records=sum(max(each.pulse.records for each in twins) for twins in serving if twins),
+            records=sum(pulse.records - pulse.withdrawn for pulse in pulses),
+            withdrawn=sum(pulse.withdrawn for pulse in pulses),
+            feeds=[pb.Feed(**feed) for feed in core.feeds.all()],
             model_id=placement.model,
             next_model_id=placement.next_model,
             unreadable=core.model_change.unreadable,
@@ -55,15 +65,27 @@ def status(core: Core) -> pb.StatusResponse:
                 disk_bytes=member.disk[1],
             )
     report.problems.extend([*_shard_problems(core, serving), *_node_problems(report)])
-    report.problems.extend(core.model_change.problems())
-    if (expiry := certificate_expiry(core)) - datetime.now(UTC) < EXPIRY_WARNING:
-        report.problems.append(f"the certificates expire on {expiry:%Y-%m-%d}; see the runbook")
+    if user and user.role is Role.ADMIN and not user.agency:  # these name records
+        report.problems.extend(core.model_change.problems())
+    report.problems.extend(_rule_problems(core, user))
     return report
 
 
 def certificate_expiry(core: Core) -> datetime:
     secrets = core.deployment.secrets
     return min(each.parsed.not_valid_after_utc for each in (secrets.authority, secrets.server))
+
+
+def _rule_problems(core: Core, user: User | None) -> Iterator[str]:
+    soon = datetime.now(UTC) + EXPIRY_WARNING
+    if (expiry := certificate_expiry(core)) < soon:
+        yield f"the server's certificates expire on {expiry:%Y-%m-%d}; run `sketchid renew`"
+    if user and user.expires < soon.isoformat():
+        yield f"this profile expires on {user.expires[:10]}; run `sketchid user renew`"
+    try:
+        core.policy.current()
+    except (DeploymentError, DiskFull) as error:
+        yield f"nothing can be searched or enrolled: {error}"
 
 
 def _copy(replica: Replica) -> pb.CopyStatus:

@@ -1,7 +1,8 @@
 """What can go wrong with an image or a model. Each message names the cause and the remedy."""
 
 from dataclasses import dataclass
-from pathlib import Path
+
+from sketchid.face.files import File
 
 
 class FaceError(Exception):
@@ -12,6 +13,10 @@ class ImageError(FaceError):
     """One image cannot be used. The others of its batch can go on."""
 
 
+class NoFace(ImageError):
+    """The image can be read, and shows no face."""
+
+
 class ModelError(FaceError):
     """A model, or the detector's weights, cannot be had."""
 
@@ -20,5 +25,5 @@ class ModelError(FaceError):
 class Skipped:
     """An image that a batch went on without."""
 
-    path: Path
+    path: File
     cause: str

@@ -33,6 +33,14 @@ def resample(image: Array, matrix: Array, size: tuple[int, int]) -> Array:
     return cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
+def cut_square(image: Array, centre: Array, reach: Array, side: int) -> tuple[Array, Array]:
+    """Cut the square whose right edge is `reach` from its `centre`; return it and its map."""
+    matrix = similarity(
+        np.array([centre - reach, centre + reach]), np.array([[0, side / 2], [side, side / 2]])
+    )
+    return resample(image, matrix, (side, side)), matrix
+
+
 def displace(image: Array, flow: Array) -> Array:
     """Read each pixel from where a coarse `flow`, (rows, columns, 2) in pixels, points."""
     height, width = image.shape[:2]

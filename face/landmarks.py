@@ -1,17 +1,17 @@
-"""Find a face and its 468 landmarks, with MediaPipe's two networks."""
+"""Choose an image's face, and find its 468 landmarks with MediaPipe's mesh network."""
 
 import itertools
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from sketchid.face.arrays import Array
-from sketchid.face.errors import ImageError
-from sketchid.face.geometry import move_back, resample, similarity
+from sketchid.face.detector import Detection, Detector, distinct
+from sketchid.face.errors import ImageError, NoFace
+from sketchid.face.geometry import cut_square, move_back
 from sketchid.face.network import Network
 from sketchid.face.weights import Weights
 
@@ -22,132 +22,157 @@ NOSE = [1, 98, 327, 195]
 MOUTH = [61, 291, 0, 17]
 BROWS = [70, 105, 107, 300, 334, 336]
 OUTLINE = [10, 54, 127, 93, 172, 149, 152, 378, 397, 323, 356, 284]
+TEMPLES = [234, 454]
 
-DETECTOR_SIDE = 128
 MESH_SIDE = 192
 MIN_SIDE = 24
 # Views of the image as (zoom, stretch contrast). The second suits a face that fills the frame or
-# is drawn faintly, the third one that is small on its page.
+# is drawn faintly, the third one that has room around it.
 VIEWS = ((1.0, False), (0.65, True), (1.6, True))
+# For a face that is small on its page, down to about a thirtieth of it.
+TILE_ZOOMS = (2.5, 5)
 TURNS = (1, 1j, -1j, -1)  # upright, on either side, upside down
-MAX_TILT = np.radians(50)
+SMALL_FACE = 0.22  # of the image's longer side: another of that size may have been overlooked
 
 # Both networks give logits. They also fit a mesh to a face that is upside down, though with less
 # belief, so any fit that is not sure has to compete with those of the other views and turns.
 SURE_DETECTION = 1.5
 SURE_PRESENCE = 8.0
-SIMILAR_SIZE = 0.8
-
-# The detector predicts offsets from 2 anchors in each of 16x16 cells, then 6 in each of 8x8.
-ANCHORS = np.array(
-    [
-        ((column + 0.5) * DETECTOR_SIDE / cells, (row + 0.5) * DETECTOR_SIDE / cells)
-        for cells, repeats in ((16, 2), (8, 6))
-        for row in range(cells)
-        for column in range(cells)
-        for _ in range(repeats)
-    ]
-)
+SIMILAR_SIZE = 0.75
+SIMILAR_UNFRAMED = 0.6  # where the picture is not centred on any one face
+PROFILE_DEGREES = 40
+MAX_RIVALS = 5
+# In the spans between the eyes: a face's box, and how far a mesh may put an eye from a person's.
+SIDE_IN_SPANS = 2.4
+EYE_TOLERANCE = 0.5
 
 # Callers work on several images at once, which beats spreading one over the cores.
 cv2.setNumThreads(1)
 
 
 @dataclass(frozen=True)
-class Detection:
-    centre: Array
-    side: float
-    eyes: Array
-    logit: float
-
-
-@dataclass(frozen=True)
 class Mesh:
-    """`points` is (468, 2), in pixels. `rivals` counts the other faces of about this one's size."""
+    """`points` is (468, 2), in pixels. `yaw` is how many degrees the head is turned aside.
+
+    `bystanders` counts other faces of about this size that are plainly not the subject, and
+    `rivals` those that could as well be.
+    """
 
     points: Array
     detection: float
     presence: float
-    rivals: int
+    yaw: float
+    bystanders: int = 0
+    rivals: int = 0
+
+    @property
+    def eyes(self) -> Array:
+        return np.array([self.points[eye].mean(axis=0) for eye in (LEFT_EYE, RIGHT_EYE)])
+
+    @property
+    def is_frontal(self) -> bool:
+        return abs(self.yaw) < PROFILE_DEGREES
+
+    @property
+    def is_sure(self) -> bool:
+        return self.detection >= SURE_DETECTION and self.presence >= SURE_PRESENCE
 
 
 class Landmarker(threading.local):
     """Safe to share: each thread gets its own networks, which keep state between calls."""
 
     def __init__(self, weights: Weights) -> None:
-        self._detector = Network(weights.detector, low=-1)
+        self._detector = Detector(weights.detector)
         self._mesh = Network(weights.mesh, low=0)
 
     def find(self, image: Array) -> Mesh:
         """Return the mesh of the main face in an RGB image."""
-        doubtful = []
+        seen = []
         for mesh in self._meshes(image):
-            if mesh.detection >= SURE_DETECTION and mesh.presence >= SURE_PRESENCE:
+            seen.append(mesh)
+            if mesh.is_sure:
                 return mesh
-            doubtful.append(mesh)
-        if not doubtful:
-            raise ImageError("no face found; use a frontal image, cropped to the head")
-        return max(doubtful, key=lambda mesh: mesh.detection + mesh.presence / SURE_PRESENCE)
+        if not seen:
+            raise NoFace("no face found; use a frontal image, cropped to the head")
+        return max(seen, key=lambda mesh: mesh.detection + mesh.presence / SURE_PRESENCE)
+
+    def at(self, image: Array, eyes: Array) -> Mesh:
+        """The mesh of the face whose eyes, (2, 2) in either order, a person has pointed at."""
+        span, stretched = float(np.hypot(*(eyes[1] - eyes[0]))), _stretch(image)
+        meshes = []
+        if span >= 4 and (eyes <= image.shape[1::-1]).all():
+            for pair, view in itertools.product((eyes, eyes[::-1]), (image, stretched)):
+                down = (pair[1] - pair[0])[::-1] * [-1, 1]
+                box = Detection(pair.mean(axis=0) + 0.5 * down, SIDE_IN_SPANS * span, pair, 0)
+                mesh = self._fit(view, box)
+                if mesh.presence >= 0 and np.abs(mesh.eyes - pair).max() <= EYE_TOLERANCE * span:
+                    meshes.append(mesh)
+        if not meshes:
+            raise ImageError("no face found at those eye positions; give each eye's x and y")
+        return max(meshes, key=lambda mesh: mesh.presence)
 
     def _meshes(self, image: Array) -> Iterator[Mesh]:
         if min(image.shape[:2]) < MIN_SIDE:
             return
+        stretched = None
         for turn, (zoom, stretch) in itertools.product(TURNS, VIEWS):
-            view = _stretch(image) if stretch else image
-            faces = sorted(self._detect(view, zoom * turn), key=lambda f: -_prominence(f, image))
-            if not faces:
-                continue
-            # Only the main face is tried: a bystander's must never stand in for it.
-            main = faces[0]
-            points, presence = self._fit(view, main.centre, main.side, main.eyes)
-            if presence < SURE_PRESENCE:
-                centre = (points.min(axis=0) + points.max(axis=0)) / 2
-                points, presence = self._fit(view, centre, main.side, main.eyes)
-            if presence >= (0 if turn == 1 else SURE_PRESENCE):
-                rivals = sum(face.side >= SIMILAR_SIZE * main.side for face in faces[1:])
-                yield Mesh(points, main.logit, presence, rivals)
+            if stretch and stretched is None:
+                stretched = _stretch(image)
+            view = stretched if stretch and stretched is not None else image
+            faces = self._detector.in_middle(view, zoom * turn)
+            if faces and max(face.side for face in faces) < SMALL_FACE * max(image.shape):
+                faces = distinct(faces + self._detector.in_tiles(view, TILE_ZOOMS[0] * turn))
+            if faces:
+                mesh = self._choose(view, faces)
+                if mesh.presence >= (0 if turn == 1 else SURE_PRESENCE):
+                    yield mesh
+        for zoom, turn in itertools.product(TILE_ZOOMS, TURNS):
+            # So many views show faces that are not there, so each must convince the mesh too.
+            faces = self._detector.in_tiles(view, zoom * turn)[: 2 * MAX_RIVALS]
+            if faces := [each for each in faces if self._fit(view, each).presence >= SURE_PRESENCE]:
+                yield self._choose(view, faces)
 
-    def _detect(self, image: Array, view: complex) -> Iterator[Detection]:
-        """The faces that are about upright once the image is zoomed and turned by `view`."""
+    def _choose(self, image: Array, faces: list[Detection]) -> Mesh:
+        """A smaller face, or a bystander's, never stands in for the main one."""
         size = np.array(image.shape[1::-1])
-        reach = size.max() / 2 / view
-        square, matrix = _square(image, size / 2, np.array([reach.real, reach.imag]), DETECTOR_SIDE)
-        outputs = self._detector.run(square)
-        boxes, logits = outputs[0].reshape(-1, 8, 2), outputs[1].ravel()
-        sides = boxes[:, 1].max(axis=1)
-        points = boxes[:, [0, 2, 3]] + ANCHORS[:, None]  # the centre, then the eyes
-        left = np.flatnonzero((logits >= 0) & (sides > 0))
-        while len(left):
-            best = left[logits[left].argmax()]
-            near = np.hypot(*(points[left, 0] - points[best, 0]).T) <= sides[best] / 2
-            votes, left = left[near], left[~near]
-            mean = np.average(points[votes], axis=0, weights=expit(logits[votes]))
-            side = np.average(sides[votes], weights=expit(logits[votes]))
-            if abs(np.angle((mean[2] - mean[1]) @ [1, 1j])) <= MAX_TILT:
-                mean = move_back(mean, matrix)
-                scale = 2 * abs(reach) / DETECTOR_SIDE
-                yield Detection(mean[0], float(side * scale), mean[1:], float(logits[best]))
+        # A portrait's subject is large and near the middle.
+        main = max(faces, key=lambda face: face.side - _off_centre(face, size))
+        is_framed = _is_whole(main, size) and _off_centre(main, size) < 0.3 * main.side
+        least = (SIMILAR_SIZE if is_framed else SIMILAR_UNFRAMED) * main.side
+        others = [face for face in faces if face is not main and face.side >= least]
+        rivals = [face for face in others if not is_framed or _is_whole(face, size)]
+        first, *meshes = (self._fit(image, face) for face in [main, *rivals[:MAX_RIVALS]])
+        frontal = [each for each in meshes if each.presence >= SURE_PRESENCE and each.is_frontal]
+        # The front view on a card beside the profile. A card is framed on neither.
+        if frontal and not is_framed and not (first.presence >= 0 and first.is_frontal):
+            first = frontal.pop(0)
+        return replace(first, bystanders=len(others), rivals=len(frontal))
 
-    def _fit(self, image: Array, centre: Array, side: float, eyes: Array) -> tuple[Array, float]:
-        """The mesh within a box, and the network's belief that a face is there."""
-        across = eyes[1] - eyes[0]
-        square, matrix = _square(image, centre, 0.75 * side * across / np.hypot(*across), MESH_SIDE)
-        mesh, logit = self._mesh.run(square)
-        return move_back(mesh.reshape(-1, 3)[:, :2], matrix), float(logit.item())
+    def _fit(self, image: Array, face: Detection) -> Mesh:
+        mesh = self._fit_once(image, face)
+        if mesh.presence < SURE_PRESENCE:
+            centre = (mesh.points.min(axis=0) + mesh.points.max(axis=0)) / 2
+            mesh = self._fit_once(image, replace(face, centre=centre))
+        return mesh
 
-
-def _square(image: Array, centre: Array, reach: Array, side: int) -> tuple[Array, Array]:
-    """Cut the square whose right edge is `reach` from its `centre`; return it and its map."""
-    matrix = similarity(
-        np.array([centre - reach, centre + reach]), np.array([[0, side / 2], [side, side / 2]])
-    )
-    return resample(image, matrix, (side, side)), matrix
+    def _fit_once(self, image: Array, face: Detection) -> Mesh:
+        across = face.eyes[1] - face.eyes[0]
+        reach = 0.75 * face.side * across / np.hypot(*across)
+        square, matrix = cut_square(image, face.centre, reach, MESH_SIDE)
+        outputs, presence = self._mesh.run(square)
+        points = outputs.reshape(-1, 3)
+        width, height, depth = points[TEMPLES[1]] - points[TEMPLES[0]]
+        yaw = float(np.degrees(np.arctan2(depth, np.hypot(width, height))))
+        return Mesh(move_back(points[:, :2], matrix), face.logit, float(presence.item()), yaw)
 
 
-def _prominence(face: Detection, image: Array) -> float:
-    """A portrait's subject is large and near the middle."""
-    middle = np.array(image.shape[1::-1]) / 2
-    return face.side - float(np.hypot(*(face.centre - middle)))
+def _off_centre(face: Detection, size: Array) -> float:
+    return float(np.hypot(*(face.centre - size / 2)))
+
+
+def _is_whole(face: Detection, size: Array) -> bool:
+    """Whether the frame holds the whole head."""
+    return bool((np.abs(face.centre - size / 2) + 0.65 * face.side <= size / 2).all())
 
 
 def _stretch(image: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from sketchid.face import images
 from sketchid.face.align import Face
 from sketchid.face.errors import ImageError, Skipped
 from sketchid.face.extract import Finder, Found
+from sketchid.face.files import File
 from sketchid.face.parallel import Track, map_parallel, untracked
 
 MAX_PEOPLE = 5000
@@ -28,11 +28,11 @@ class Person:
 
 
 def find_people(
-    pairs: Sequence[tuple[Path, Path | None]], finder: Finder, track: Track = untracked
+    pairs: Sequence[tuple[File, File | None]], finder: Finder, track: Track = untracked
 ) -> tuple[list[Person], list[Skipped]]:
     """Align each photo and its sketch, if any. Beyond MAX_PEOPLE, a seeded sample is taken."""
 
-    def find(pair: tuple[Path, Path | None]) -> Person | Skipped:
+    def find(pair: tuple[File, File | None]) -> Person | Skipped:
         found = []
         for path in filter(None, pair):
             try:

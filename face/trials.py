@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from sketchid.face.align import Face
 from sketchid.face.arrays import Array
 from sketchid.face.errors import ImageError, ModelError, Skipped
 from sketchid.face.extract import Extractor
+from sketchid.face.files import File
 from sketchid.face.kinds import Kind
 from sketchid.face.parallel import Track, map_parallel, untracked
 from sketchid.face.person import find_people
@@ -29,14 +29,14 @@ type Keep = Callable[[int], Array]
 
 
 class Photo(NamedTuple):
-    path: Path
+    path: File
     person: str
 
 
 class Question(NamedTuple):
     """A probe, and the gallery row of a photo of the same person. All theirs are its mates."""
 
-    path: Path
+    path: File
     mate: int
 
 
@@ -139,12 +139,12 @@ def _run(
 
 def _encode[Code](
     extractor: Extractor,
-    paths: dict[int, Path],
+    paths: dict[int, File],
     encode: Callable[[Face], Code],
     title: str,
     track: Track,
 ) -> _Encoded[Code]:
-    def one(path: Path) -> tuple[Code, bool] | Skipped:
+    def one(path: File) -> tuple[Code, bool] | Skipped:
         try:
             found = extractor.find(images.read(path))
         except ImageError as error:

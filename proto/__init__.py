@@ -3,6 +3,11 @@
 MAX_IMAGE_BYTES = 64 << 20
 MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + (8 << 20)
 MAX_MODEL_BYTES = 1 << 30
+MAX_IDS = 10_000
+MAX_OFFER = 5000
+PROFILE_FORMAT = 1
+# The kinds of signed statement.
+RECEIPT, CHECKPOINT = "expungement receipt", "audit checkpoint"
 # The name in every coordinator's certificate. Trust comes from the deployment's own authority.
 SERVER_NAME = "coordinator.sketchid"
 # Trailers. The first marks an error as the coordinator's own, and not the network's.

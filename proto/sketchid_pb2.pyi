@@ -7,11 +7,15 @@ What is wrong with one image or one booking is answered in its place, and the st
 Anything else ends the call with a status whose message names the cause and the remedy:
 
   INVALID_ARGUMENT     the request is wrong as a whole
-  NOT_FOUND            there is no such record
+  UNAUTHENTICATED      the certificate was revoked, or has expired
+  PERMISSION_DENIED    the caller's role or agency may not do this
+  NOT_FOUND            there is no such record, case, lead or user, or it is not the caller's
   UNAVAILABLE          part of the gallery cannot be reached; the same call may work later
   RESOURCE_EXHAUSTED   a disk is full, or the coordinator is busy; if busy, the trailer
                        grpc-retry-pushback-ms says how long to wait
   FAILED_PRECONDITION  the operator must act first
+
+Wherever an `agency` may be given, it is the caller's own by default. Times are ISO 8601, in UTC.
 """
 
 from collections import abc as _abc
@@ -46,6 +50,7 @@ class Record(_message.Message):
     SEX_FIELD_NUMBER: _builtins.int
     RACE_FIELD_NUMBER: _builtins.int
     BOOKING_DATE_FIELD_NUMBER: _builtins.int
+    TREATED_AS_ADULT_FIELD_NUMBER: _builtins.int
     agency: _builtins.str
     record_id: _builtins.str
     person_id: _builtins.str
@@ -57,6 +62,8 @@ class Record(_message.Message):
     race: _builtins.str
     """A (Asian), B (Black), I (Indigenous), W (White), H (Hispanic), O (Other), or U for unknown."""
     booking_date: _builtins.str
+    treated_as_adult: _builtins.str
+    """Y, for someone who was under 18 when booked and is treated as an adult."""
     def __init__(
         self,
         *,
@@ -68,10 +75,11 @@ class Record(_message.Message):
         sex: _builtins.str = ...,
         race: _builtins.str = ...,
         booking_date: _builtins.str = ...,
+        treated_as_adult: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "booking_date", b"booking_date", "dob", b"dob", "name", b"name", "person_id", b"person_id", "race", b"race", "record_id", b"record_id", "sex", b"sex"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "booking_date", b"booking_date", "dob", b"dob", "name", b"name", "person_id", b"person_id", "race", b"race", "record_id", b"record_id", "sex", b"sex", "treated_as_adult", b"treated_as_adult"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -124,13 +132,14 @@ class SearchRequest(_message.Message):
     PORTRAITS_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     BOTH_WAYS_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """A JPEG, PNG, TIFF, BMP, WebP or JPEG 2000 file of at most 64 MiB and 100 megapixels."""
     case_id: _builtins.str
     """Both are needed."""
     offense: _builtins.str
     top: _builtins.int
-    """How many people to list, up to 10,000. The default is 50."""
+    """How many people to list, up to the policy's limit. The default is 50."""
     allow_partial: _builtins.bool
     """Accept a list that leaves out shards which cannot be reached. Coverage then says so."""
     portraits: _builtins.int
@@ -139,6 +148,8 @@ class SearchRequest(_message.Message):
     """"sketch", the default, or "photo". A model with an embedding weighs its matchers by it."""
     both_ways: _builtins.bool
     """Search the image's mirror image too. Each record gets the better of its two scores."""
+    eye_positions: _builtins.str
+    """Which face is meant: "x,y,x,y" of its eyes, in pixels of the image as a viewer shows it."""
     @_builtins.property
     def filter(self) -> Global___Filter: ...
     def __init__(
@@ -153,10 +164,11 @@ class SearchRequest(_message.Message):
         portraits: _builtins.int = ...,
         kind: _builtins.str = ...,
         both_ways: _builtins.bool = ...,
+        eye_positions: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "filter", b"filter", "image", b"image", "kind", b"kind", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "eye_positions", b"eye_positions", "filter", b"filter", "image", b"image", "kind", b"kind", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -215,14 +227,22 @@ class Coverage(_message.Message):
     HELD_FIELD_NUMBER: _builtins.int
     SHARDS_ANSWERED_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
+    FEEDS_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
     searched: _builtins.int
     """The records that passed the filter and were compared with the probe."""
     complete: _builtins.bool
     """False if part of the gallery was left out, which only allow_partial permits."""
     held: _builtins.int
-    """All records in the shards that answered, before the filter."""
+    """The records that the caller may search in the shards that answered, before the filter."""
     shards_answered: _builtins.int
     shards: _builtins.int
+    @_builtins.property
+    def feeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Feed]:
+        """The agencies whose records the caller may search, and those that do not allow it."""
+
+    @_builtins.property
+    def withheld(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -231,14 +251,43 @@ class Coverage(_message.Message):
         held: _builtins.int = ...,
         shards_answered: _builtins.int = ...,
         shards: _builtins.int = ...,
+        feeds: _abc.Iterable[Global___Feed] | None = ...,
+        withheld: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "held", b"held", "searched", b"searched", "shards", b"shards", "shards_answered", b"shards_answered"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "feeds", b"feeds", "held", b"held", "searched", b"searched", "shards", b"shards", "shards_answered", b"shards_answered", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Coverage: _TypeAlias = Coverage  # noqa: Y015
+
+@_typing.final
+class Feed(_message.Message):
+    """When an agency last sent a booking that was accepted, and last one that was new or corrected."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENCY_FIELD_NUMBER: _builtins.int
+    LAST_IMPORT_FIELD_NUMBER: _builtins.int
+    LAST_CHANGE_FIELD_NUMBER: _builtins.int
+    agency: _builtins.str
+    last_import: _builtins.str
+    last_change: _builtins.str
+    def __init__(
+        self,
+        *,
+        agency: _builtins.str = ...,
+        last_import: _builtins.str = ...,
+        last_change: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "last_change", b"last_change", "last_import", b"last_import"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Feed: _TypeAlias = Feed  # noqa: Y015
 
 @_typing.final
 class Candidate(_message.Message):
@@ -273,6 +322,8 @@ class Candidate(_message.Message):
     OTHER_BOOKINGS_FIELD_NUMBER: _builtins.int
     PORTRAIT_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
+    CHANCE_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     score: _builtins.float
     """The weighted sum of the matchers' z-scores. It depends on the probe and this photo alone."""
@@ -280,6 +331,12 @@ class Candidate(_message.Message):
     """A small JPEG of the head."""
     mirrored: _builtins.bool
     """The scores are those of the probe's mirror image, which only both_ways searches."""
+    chance: _builtins.float
+    """How many of the people searched would reach this score by chance."""
+    since: _builtins.str
+    """In a past search, what has become of the record: corrected, withdrawn, expunged, or missing
+    after a restore. The last two have no record and no portrait.
+    """
     @_builtins.property
     def record(self) -> Global___Record: ...
     @_builtins.property
@@ -296,10 +353,12 @@ class Candidate(_message.Message):
         other_bookings: _abc.Iterable[Global___Record] | None = ...,
         portrait: _builtins.bytes = ...,
         mirrored: _builtins.bool = ...,
+        chance: _builtins.float = ...,
+        since: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matchers", b"matchers", "mirrored", b"mirrored", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "matchers", b"matchers", "mirrored", b"mirrored", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score", "since", b"since"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -311,8 +370,14 @@ class Booking(_message.Message):
 
     RECORD_FIELD_NUMBER: _builtins.int
     PHOTO_FIELD_NUMBER: _builtins.int
+    PHOTO_SHA256_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
     photo: _builtins.bytes
     """Formats and limits as for a probe."""
+    photo_sha256: _builtins.bytes
+    """For Offer alone."""
+    eye_positions: _builtins.str
+    """As for a probe."""
     @_builtins.property
     def record(self) -> Global___Record: ...
     def __init__(
@@ -320,10 +385,12 @@ class Booking(_message.Message):
         *,
         record: Global___Record | None = ...,
         photo: _builtins.bytes = ...,
+        photo_sha256: _builtins.bytes = ...,
+        eye_positions: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo", "record", b"record"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["eye_positions", b"eye_positions", "photo", b"photo", "photo_sha256", b"photo_sha256", "record", b"record"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -336,16 +403,20 @@ class EnrollRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BOOKINGS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
+    batch: _builtins.str
+    """A name for the import, by which it can be withdrawn. By default each call gets its own."""
     @_builtins.property
     def bookings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Booking]: ...
     def __init__(
         self,
         *,
         bookings: _abc.Iterable[Global___Booking] | None = ...,
+        batch: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bookings", b"bookings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "bookings", b"bookings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -388,6 +459,7 @@ class Outcome(_message.Message):
         UPDATED: Outcome._Kind.ValueType  # 2
         UNCHANGED: Outcome._Kind.ValueType  # 3
         REFUSED: Outcome._Kind.ValueType  # 4
+        PHOTO_NEEDED: Outcome._Kind.ValueType  # 5
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
     KIND_UNSPECIFIED: Outcome.Kind.ValueType  # 0
@@ -395,15 +467,22 @@ class Outcome(_message.Message):
     UPDATED: Outcome.Kind.ValueType  # 2
     UNCHANGED: Outcome.Kind.ValueType  # 3
     REFUSED: Outcome.Kind.ValueType  # 4
+    PHOTO_NEEDED: Outcome.Kind.ValueType  # 5
 
     RECORD_ID_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     record_id: _builtins.str
     kind: Global___Outcome.Kind.ValueType
     cause: _builtins.str
-    """Why it was refused. A record that was there before stays as it was."""
+    """Why it was refused. Unless this says otherwise, a record that was there stays as it was."""
+    standing: _builtins.bool
+    """Refused by rule and not for a fault: the record is expunged, withdrawn or a juvenile's."""
+    held: _builtins.bool
+    """With PHOTO_NEEDED: the record is there, with another photo."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -413,36 +492,292 @@ class Outcome(_message.Message):
         kind: Global___Outcome.Kind.ValueType = ...,
         cause: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        standing: _builtins.bool = ...,
+        held: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "kind", b"kind", "record_id", b"record_id", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "held", b"held", "kind", b"kind", "record_id", b"record_id", "standing", b"standing", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 @_typing.final
-class ExpungeRequest(_message.Message):
+class Selection(_message.Message):
+    """With neither ids nor a batch, all the agency's records."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     AGENCY_FIELD_NUMBER: _builtins.int
-    RECORD_ID_FIELD_NUMBER: _builtins.int
-    ORDER_FIELD_NUMBER: _builtins.int
+    RECORD_IDS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     agency: _builtins.str
-    record_id: _builtins.str
-    order: _builtins.str
-    """The reference of the order."""
+    batch: _builtins.str
+    @_builtins.property
+    def record_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 10,000."""
+
     def __init__(
         self,
         *,
         agency: _builtins.str = ...,
-        record_id: _builtins.str = ...,
-        order: _builtins.str = ...,
+        record_ids: _abc.Iterable[_builtins.str] | None = ...,
+        batch: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "order", b"order", "record_id", b"record_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "batch", b"batch", "record_ids", b"record_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Selection: _TypeAlias = Selection  # noqa: Y015
+
+@_typing.final
+class ListRecordsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SELECTION_FIELD_NUMBER: _builtins.int
+    PHOTOS_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    photos: _builtins.bool
+    """Each photo that leaves is recorded."""
+    after: _builtins.bytes
+    """The cursor of the last response that arrived, to go on from there."""
+    @_builtins.property
+    def selection(self) -> Global___Selection: ...
+    def __init__(
+        self,
+        *,
+        selection: Global___Selection | None = ...,
+        photos: _builtins.bool = ...,
+        after: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["selection", b"selection"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "photos", b"photos", "selection", b"selection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRecordsRequest: _TypeAlias = ListRecordsRequest  # noqa: Y015
+
+@_typing.final
+class ListRecordsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.bytes
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldRecord]: ...
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[Global___HeldRecord] | None = ...,
+        cursor: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRecordsResponse: _TypeAlias = ListRecordsResponse  # noqa: Y015
+
+@_typing.final
+class HeldRecord(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORD_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    PHOTO_SHA256_FIELD_NUMBER: _builtins.int
+    PHOTO_FIELD_NUMBER: _builtins.int
+    batch: _builtins.str
+    """The import that added it, or last changed it while it was not withdrawn."""
+    withdrawn: _builtins.bool
+    eye_positions: _builtins.str
+    photo_sha256: _builtins.str
+    photo: _builtins.bytes
+    @_builtins.property
+    def record(self) -> Global___Record: ...
+    def __init__(
+        self,
+        *,
+        record: Global___Record | None = ...,
+        batch: _builtins.str = ...,
+        withdrawn: _builtins.bool = ...,
+        eye_positions: _builtins.str = ...,
+        photo_sha256: _builtins.str = ...,
+        photo: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "eye_positions", b"eye_positions", "photo", b"photo", "photo_sha256", b"photo_sha256", "record", b"record", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HeldRecord: _TypeAlias = HeldRecord  # noqa: Y015
+
+@_typing.final
+class WithdrawRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SELECTION_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    UNDO_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
+    undo: _builtins.bool
+    @_builtins.property
+    def selection(self) -> Global___Selection:
+        """It must have ids or a batch."""
+
+    def __init__(
+        self,
+        *,
+        selection: Global___Selection | None = ...,
+        reason: _builtins.str = ...,
+        undo: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["selection", b"selection"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "selection", b"selection", "undo", b"undo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawRequest: _TypeAlias = WithdrawRequest  # noqa: Y015
+
+@_typing.final
+class WithdrawResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    records: _builtins.int
+    """So far."""
+    def __init__(
+        self,
+        *,
+        records: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawResponse: _TypeAlias = WithdrawResponse  # noqa: Y015
+
+@_typing.final
+class ShareRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENCY_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
+    agency: _builtins.str
+    @_builtins.property
+    def change(self) -> Global___Searchers:
+        """If it is not set, nothing changes."""
+
+    def __init__(
+        self,
+        *,
+        agency: _builtins.str = ...,
+        change: Global___Searchers | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_change", b"_change", "change", b"change"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_change", b"_change", "agency", b"agency", "change", b"change"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__change: _TypeAlias = _typing.Literal["change"]  # noqa: Y015
+    _WhichOneofArgType__change: _TypeAlias = _typing.Literal["_change", b"_change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__change) -> _WhichOneofReturnType__change | None: ...
+
+Global___ShareRequest: _TypeAlias = ShareRequest  # noqa: Y015
+
+@_typing.final
+class Searchers(_message.Message):
+    """An agency may always search its own."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVERYONE_FIELD_NUMBER: _builtins.int
+    AGENCIES_FIELD_NUMBER: _builtins.int
+    everyone: _builtins.bool
+    @_builtins.property
+    def agencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        everyone: _builtins.bool = ...,
+        agencies: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agencies", b"agencies", "everyone", b"everyone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Searchers: _TypeAlias = Searchers  # noqa: Y015
+
+@_typing.final
+class ShareResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENCY_FIELD_NUMBER: _builtins.int
+    SEARCHERS_FIELD_NUMBER: _builtins.int
+    agency: _builtins.str
+    @_builtins.property
+    def searchers(self) -> Global___Searchers: ...
+    def __init__(
+        self,
+        *,
+        agency: _builtins.str = ...,
+        searchers: Global___Searchers | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["searchers", b"searchers"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "searchers", b"searchers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShareResponse: _TypeAlias = ShareResponse  # noqa: Y015
+
+@_typing.final
+class ExpungeRequest(_message.Message):
+    """Up to 10,000 ids in all."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENCY_FIELD_NUMBER: _builtins.int
+    RECORD_IDS_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
+    PERSON_IDS_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    agency: _builtins.str
+    """With person_ids alone, an admin of no agency may leave it out, and so reach all agencies."""
+    order: _builtins.str
+    """The reference of the order."""
+    preview: _builtins.bool
+    """Say what it would cover, and erase nothing."""
+    @_builtins.property
+    def record_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def person_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every booking under each of these state ids."""
+
+    def __init__(
+        self,
+        *,
+        agency: _builtins.str = ...,
+        record_ids: _abc.Iterable[_builtins.str] | None = ...,
+        order: _builtins.str = ...,
+        person_ids: _abc.Iterable[_builtins.str] | None = ...,
+        preview: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "order", b"order", "person_ids", b"person_ids", "preview", b"preview", "record_ids", b"record_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -454,27 +789,698 @@ class ExpungeResponse(_message.Message):
 
     PENDING_NODES_FIELD_NUMBER: _builtins.int
     EARLIER_BACKUPS_FIELD_NUMBER: _builtins.int
+    EARLIER_EXPORTS_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    NOT_FOUND_FIELD_NUMBER: _builtins.int
+    ELSEWHERE_FIELD_NUMBER: _builtins.int
+    RECEIPT_ID_FIELD_NUMBER: _builtins.int
+    RECEIPT_FIELD_NUMBER: _builtins.int
+    elsewhere: _builtins.int
+    """Bookings under the given state ids that are other agencies', and so are not covered."""
+    receipt_id: _builtins.str
+    receipt: _builtins.str
+    """A statement in JSON, signed by the deployment's authority."""
     @_builtins.property
     def pending_nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Nodes that are away or behind. They erase the record before they answer anything again."""
+        """Nodes that have not confirmed. They erase the records before they answer anything again."""
 
     @_builtins.property
     def earlier_backups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """When each earlier backup was made. Those files are beyond reach, and may hold the record."""
+        """When each earlier backup was made. Those files are beyond reach, and may hold the records."""
+
+    @_builtins.property
+    def earlier_exports(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The exports and photo views that did hold one of them, which are beyond reach too."""
+
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]:
+        """Whole in a preview; otherwise only their agencies and ids."""
+
+    @_builtins.property
+    def not_found(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Ids that named nothing."""
 
     def __init__(
         self,
         *,
         pending_nodes: _abc.Iterable[_builtins.str] | None = ...,
         earlier_backups: _abc.Iterable[_builtins.str] | None = ...,
+        earlier_exports: _abc.Iterable[_builtins.str] | None = ...,
+        records: _abc.Iterable[Global___Record] | None = ...,
+        not_found: _abc.Iterable[_builtins.str] | None = ...,
+        elsewhere: _builtins.int = ...,
+        receipt_id: _builtins.str = ...,
+        receipt: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_backups", b"earlier_backups", "pending_nodes", b"pending_nodes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_backups", b"earlier_backups", "earlier_exports", b"earlier_exports", "elsewhere", b"elsewhere", "not_found", b"not_found", "pending_nodes", b"pending_nodes", "receipt", b"receipt", "receipt_id", b"receipt_id", "records", b"records"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExpungeResponse: _TypeAlias = ExpungeResponse  # noqa: Y015
+
+@_typing.final
+class GetReceiptRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECEIPT_ID_FIELD_NUMBER: _builtins.int
+    receipt_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        receipt_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt_id", b"receipt_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReceiptRequest: _TypeAlias = GetReceiptRequest  # noqa: Y015
+
+@_typing.final
+class Case(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENCY_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    SEARCHES_FIELD_NUMBER: _builtins.int
+    FIRST_SEARCH_FIELD_NUMBER: _builtins.int
+    LAST_SEARCH_FIELD_NUMBER: _builtins.int
+    REVIEWERS_FIELD_NUMBER: _builtins.int
+    agency: _builtins.str
+    """The same number in another agency is another case."""
+    case_id: _builtins.str
+    searches: _builtins.int
+    first_search: _builtins.str
+    last_search: _builtins.str
+    @_builtins.property
+    def reviewers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        agency: _builtins.str = ...,
+        case_id: _builtins.str = ...,
+        searches: _builtins.int = ...,
+        first_search: _builtins.str = ...,
+        last_search: _builtins.str = ...,
+        reviewers: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "case_id", b"case_id", "first_search", b"first_search", "last_search", b"last_search", "reviewers", b"reviewers", "searches", b"searches"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Case: _TypeAlias = Case  # noqa: Y015
+
+@_typing.final
+class ListCasesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCasesRequest: _TypeAlias = ListCasesRequest  # noqa: Y015
+
+@_typing.final
+class OpenCaseRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    AGENCY_FIELD_NUMBER: _builtins.int
+    EXPORT_FIELD_NUMBER: _builtins.int
+    case_id: _builtins.str
+    agency: _builtins.str
+    """Needed only if the caller may open several cases of this number, and none is their agency's."""
+    export: _builtins.bool
+    """With the probes and the portraits. It is recorded as an export."""
+    def __init__(
+        self,
+        *,
+        case_id: _builtins.str = ...,
+        agency: _builtins.str = ...,
+        export: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "case_id", b"case_id", "export", b"export"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenCaseRequest: _TypeAlias = OpenCaseRequest  # noqa: Y015
+
+@_typing.final
+class CaseItem(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CASE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    LEAD_FIELD_NUMBER: _builtins.int
+    EVENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def case(self) -> Global___Case: ...
+    @_builtins.property
+    def search(self) -> Global___PastSearch: ...
+    @_builtins.property
+    def lead(self) -> Global___Lead: ...
+    @_builtins.property
+    def event(self) -> Global___Event: ...
+    def __init__(
+        self,
+        *,
+        case: Global___Case | None = ...,
+        search: Global___PastSearch | None = ...,
+        lead: Global___Lead | None = ...,
+        event: Global___Event | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["case", "search", "lead", "event"]  # noqa: Y015
+    _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_item) -> _WhichOneofReturnType_item | None: ...
+
+Global___CaseItem: _TypeAlias = CaseItem  # noqa: Y015
+
+@_typing.final
+class PastSearch(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    AUTHORITY_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
+    RESPONSE_FIELD_NUMBER: _builtins.int
+    PROBE_SHA256_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    user: _builtins.str
+    authority: _builtins.str
+    outcome: _builtins.str
+    """complete, partial, refused or failed."""
+    probe_sha256: _builtins.str
+    preview: _builtins.bytes
+    """A JPEG of the whole probe."""
+    @_builtins.property
+    def request(self) -> Global___SearchRequest:
+        """Its image is there in an export, unless the probe was never kept or has been erased."""
+
+    @_builtins.property
+    def response(self) -> Global___SearchResponse: ...
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        user: _builtins.str = ...,
+        authority: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+        request: Global___SearchRequest | None = ...,
+        response: Global___SearchResponse | None = ...,
+        probe_sha256: _builtins.str = ...,
+        preview: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "response", b"response"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authority", b"authority", "outcome", b"outcome", "preview", b"preview", "probe_sha256", b"probe_sha256", "request", b"request", "response", b"response", "time", b"time", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PastSearch: _TypeAlias = PastSearch  # noqa: Y015
+
+@_typing.final
+class Event(_message.Message):
+    """A photo view, an export, or the naming of a reviewer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    WHAT_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    user: _builtins.str
+    what: _builtins.str
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        user: _builtins.str = ...,
+        what: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "user", b"user", "what", b"what"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Event: _TypeAlias = Event  # noqa: Y015
+
+@_typing.final
+class CandidateRef(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEARCH_ID_FIELD_NUMBER: _builtins.int
+    RANK_FIELD_NUMBER: _builtins.int
+    search_id: _builtins.str
+    rank: _builtins.int
+    def __init__(
+        self,
+        *,
+        search_id: _builtins.str = ...,
+        rank: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rank", b"rank", "search_id", b"search_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CandidateRef: _TypeAlias = CandidateRef  # noqa: Y015
+
+@_typing.final
+class Photo(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
+    file: _builtins.bytes
+    """As it was enrolled; or only the portrait that was shown, if it has been replaced since."""
+    replaced: _builtins.bool
+    def __init__(
+        self,
+        *,
+        file: _builtins.bytes = ...,
+        replaced: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "replaced", b"replaced"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Photo: _TypeAlias = Photo  # noqa: Y015
+
+@_typing.final
+class NameReviewerRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    AGENCY_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    case_id: _builtins.str
+    agency: _builtins.str
+    reviewer: _builtins.str
+    def __init__(
+        self,
+        *,
+        case_id: _builtins.str = ...,
+        agency: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "case_id", b"case_id", "reviewer", b"reviewer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NameReviewerRequest: _TypeAlias = NameReviewerRequest  # noqa: Y015
+
+@_typing.final
+class Lead(_message.Message):
+    """A possible lead. It is never an identification."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    AGENCY_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    SEARCH_ID_FIELD_NUMBER: _builtins.int
+    CANDIDATE_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    MARKED_FIELD_NUMBER: _builtins.int
+    REVIEWED_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    agency: _builtins.str
+    case_id: _builtins.str
+    search_id: _builtins.str
+    state: _builtins.str
+    """waiting, agreed or disagreed."""
+    @_builtins.property
+    def candidate(self) -> Global___Candidate: ...
+    @_builtins.property
+    def marked(self) -> Global___Opinion: ...
+    @_builtins.property
+    def reviewed(self) -> Global___Opinion: ...
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+        agency: _builtins.str = ...,
+        case_id: _builtins.str = ...,
+        search_id: _builtins.str = ...,
+        candidate: Global___Candidate | None = ...,
+        state: _builtins.str = ...,
+        marked: Global___Opinion | None = ...,
+        reviewed: Global___Opinion | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "candidate", b"candidate", "marked", b"marked", "reviewed", b"reviewed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "agency", b"agency", "candidate", b"candidate", "case_id", b"case_id", "lead_id", b"lead_id", "marked", b"marked", "reviewed", b"reviewed", "search_id", b"search_id", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__reviewed: _TypeAlias = _typing.Literal["reviewed"]  # noqa: Y015
+    _WhichOneofArgType__reviewed: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reviewed) -> _WhichOneofReturnType__reviewed | None: ...
+
+Global___Lead: _TypeAlias = Lead  # noqa: Y015
+
+@_typing.final
+class Opinion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    user: _builtins.str
+    reasons: _builtins.str
+    """They are erased with the candidate's record."""
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        user: _builtins.str = ...,
+        reasons: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reasons", b"reasons", "time", b"time", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Opinion: _TypeAlias = Opinion  # noqa: Y015
+
+@_typing.final
+class MarkLeadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CANDIDATE_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    reasons: _builtins.str
+    """Up to 10,000 characters."""
+    @_builtins.property
+    def candidate(self) -> Global___CandidateRef: ...
+    def __init__(
+        self,
+        *,
+        candidate: Global___CandidateRef | None = ...,
+        reasons: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidate", b"candidate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate", b"candidate", "reasons", b"reasons"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MarkLeadRequest: _TypeAlias = MarkLeadRequest  # noqa: Y015
+
+@_typing.final
+class ReviewLeadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    AGREE_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    agree: _builtins.bool
+    reasons: _builtins.str
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+        agree: _builtins.bool = ...,
+        reasons: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agree", b"agree", "lead_id", b"lead_id", "reasons", b"reasons"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewLeadRequest: _TypeAlias = ReviewLeadRequest  # noqa: Y015
+
+@_typing.final
+class ListLeadsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TO_REVIEW_FIELD_NUMBER: _builtins.int
+    to_review: _builtins.bool
+    """Only those that the caller could review."""
+    def __init__(
+        self,
+        *,
+        to_review: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["to_review", b"to_review"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListLeadsRequest: _TypeAlias = ListLeadsRequest  # noqa: Y015
+
+@_typing.final
+class ReportLeadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lead_id", b"lead_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportLeadRequest: _TypeAlias = ReportLeadRequest  # noqa: Y015
+
+@_typing.final
+class User(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    AGENCY_FIELD_NUMBER: _builtins.int
+    EXPIRES_FIELD_NUMBER: _builtins.int
+    REVOKED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    role: _builtins.str
+    """enroller, examiner, auditor or admin."""
+    agency: _builtins.str
+    """Empty for an admin or an auditor of the whole deployment."""
+    expires: _builtins.str
+    revoked: _builtins.bool
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        role: _builtins.str = ...,
+        agency: _builtins.str = ...,
+        expires: _builtins.str = ...,
+        revoked: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "expires", b"expires", "name", b"name", "revoked", b"revoked", "role", b"role"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___User: _TypeAlias = User  # noqa: Y015
+
+@_typing.final
+class AddUserRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    PUBLIC_KEY_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    public_key: _builtins.str
+    """A P-256 key, as PEM. The private key never leaves the caller."""
+    days: _builtins.int
+    """The default is 365."""
+    @_builtins.property
+    def user(self) -> Global___User: ...
+    def __init__(
+        self,
+        *,
+        user: Global___User | None = ...,
+        public_key: _builtins.str = ...,
+        days: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["user", b"user"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "public_key", b"public_key", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddUserRequest: _TypeAlias = AddUserRequest  # noqa: Y015
+
+@_typing.final
+class RenewUserRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PUBLIC_KEY_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The caller, by default."""
+    public_key: _builtins.str
+    days: _builtins.int
+    """The default is as many as last time. Only an admin may give more."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        public_key: _builtins.str = ...,
+        days: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "name", b"name", "public_key", b"public_key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewUserRequest: _TypeAlias = RenewUserRequest  # noqa: Y015
+
+@_typing.final
+class Certificate(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    CERTIFICATE_FIELD_NUMBER: _builtins.int
+    CA_FIELD_NUMBER: _builtins.int
+    certificate: _builtins.str
+    ca: _builtins.str
+    @_builtins.property
+    def user(self) -> Global___User: ...
+    def __init__(
+        self,
+        *,
+        user: Global___User | None = ...,
+        certificate: _builtins.str = ...,
+        ca: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["user", b"user"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ca", b"ca", "certificate", b"certificate", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Certificate: _TypeAlias = Certificate  # noqa: Y015
+
+@_typing.final
+class RevokeUserRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeUserRequest: _TypeAlias = RevokeUserRequest  # noqa: Y015
+
+@_typing.final
+class ListUsersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListUsersRequest: _TypeAlias = ListUsersRequest  # noqa: Y015
+
+@_typing.final
+class GetPolicyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPolicyRequest: _TypeAlias = GetPolicyRequest  # noqa: Y015
+
+@_typing.final
+class Policy(_message.Message):
+    """docs/accountability.md explains each."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AUTHORITY_FIELD_NUMBER: _builtins.int
+    OFFENSES_FIELD_NUMBER: _builtins.int
+    DEMOGRAPHIC_FILTERS_FIELD_NUMBER: _builtins.int
+    MAX_CANDIDATES_FIELD_NUMBER: _builtins.int
+    SEARCHES_PER_HOUR_FIELD_NUMBER: _builtins.int
+    PROBE_DAYS_FIELD_NUMBER: _builtins.int
+    ADMIT_JUVENILES_FIELD_NUMBER: _builtins.int
+    ADMIT_UNKNOWN_AGE_FIELD_NUMBER: _builtins.int
+    authority: _builtins.str
+    demographic_filters: _builtins.bool
+    max_candidates: _builtins.int
+    searches_per_hour: _builtins.int
+    probe_days: _builtins.int
+    admit_juveniles: _builtins.bool
+    admit_unknown_age: _builtins.bool
+    @_builtins.property
+    def offenses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        authority: _builtins.str = ...,
+        offenses: _abc.Iterable[_builtins.str] | None = ...,
+        demographic_filters: _builtins.bool = ...,
+        max_candidates: _builtins.int = ...,
+        searches_per_hour: _builtins.int = ...,
+        probe_days: _builtins.int = ...,
+        admit_juveniles: _builtins.bool = ...,
+        admit_unknown_age: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admit_juveniles", b"admit_juveniles", "admit_unknown_age", b"admit_unknown_age", "authority", b"authority", "demographic_filters", b"demographic_filters", "max_candidates", b"max_candidates", "offenses", b"offenses", "probe_days", b"probe_days", "searches_per_hour", b"searches_per_hour"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Policy: _TypeAlias = Policy  # noqa: Y015
 
 @_typing.final
 class StatusRequest(_message.Message):
@@ -508,12 +1514,14 @@ class StatusResponse(_message.Message):
     NEXT_MODEL_ID_FIELD_NUMBER: _builtins.int
     REEXTRACTED_FIELD_NUMBER: _builtins.int
     UNREADABLE_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    FEEDS_FIELD_NUMBER: _builtins.int
     ready: _builtins.bool
     """Every shard can be searched, and photos can be enrolled."""
     settled: _builtins.bool
     """Every shard is served from all the nodes that it should be on, and from no other."""
     records: _builtins.int
-    """In the shards that are being served."""
+    """In the shards that are being served, and not withdrawn."""
     model_id: _builtins.str
     metrics_url: _builtins.str
     shards: _builtins.int
@@ -523,6 +1531,7 @@ class StatusResponse(_message.Message):
     reextracted: _builtins.int
     unreadable: _builtins.int
     """Records in whose photo that model finds no face. They hold the switch up."""
+    withdrawn: _builtins.int
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeStatus]: ...
     @_builtins.property
@@ -531,6 +1540,8 @@ class StatusResponse(_message.Message):
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What is wrong, each with what to do about it."""
 
+    @_builtins.property
+    def feeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Feed]: ...
     def __init__(
         self,
         *,
@@ -547,10 +1558,12 @@ class StatusResponse(_message.Message):
         next_model_id: _builtins.str = ...,
         reextracted: _builtins.int = ...,
         unreadable: _builtins.int = ...,
+        withdrawn: _builtins.int = ...,
+        feeds: _abc.Iterable[Global___Feed] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["copies", b"copies", "metrics_url", b"metrics_url", "model_id", b"model_id", "next_model_id", b"next_model_id", "nodes", b"nodes", "problems", b"problems", "ready", b"ready", "records", b"records", "reextracted", b"reextracted", "replicas", b"replicas", "settled", b"settled", "shards", b"shards", "unreadable", b"unreadable"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["copies", b"copies", "feeds", b"feeds", "metrics_url", b"metrics_url", "model_id", b"model_id", "next_model_id", b"next_model_id", "nodes", b"nodes", "problems", b"problems", "ready", b"ready", "records", b"records", "reextracted", b"reextracted", "replicas", b"replicas", "settled", b"settled", "shards", b"shards", "unreadable", b"unreadable", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -895,26 +1908,29 @@ class BackupPage(_message.Message):
     class Item(_message.Message):
         DESCRIPTOR: _descriptor.Descriptor
 
-        RECORD_FIELD_NUMBER: _builtins.int
+        CARD_FIELD_NUMBER: _builtins.int
+        EARLIER_FIELD_NUMBER: _builtins.int
         TEMPLATE_FIELD_NUMBER: _builtins.int
         PHOTO_FIELD_NUMBER: _builtins.int
         PORTRAIT_FIELD_NUMBER: _builtins.int
+        card: _builtins.str
+        """The card and the earlier ones are as a store has them."""
+        earlier: _builtins.bytes
         template: _builtins.bytes
         photo: _builtins.bytes
         portrait: _builtins.bytes
-        @_builtins.property
-        def record(self) -> Global___Record: ...
         def __init__(
             self,
             *,
-            record: Global___Record | None = ...,
+            card: _builtins.str = ...,
+            earlier: _builtins.bytes = ...,
             template: _builtins.bytes = ...,
             photo: _builtins.bytes = ...,
             portrait: _builtins.bytes = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo", "portrait", b"portrait", "record", b"record", "template", b"template"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "earlier", b"earlier", "photo", b"photo", "portrait", b"portrait", "template", b"template"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -938,12 +1954,17 @@ Global___BackupPage: _TypeAlias = BackupPage  # noqa: Y015
 class VerifyAuditRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    CHECKPOINT_FIELD_NUMBER: _builtins.int
+    checkpoint: _builtins.str
+    """An earlier response's, to show that the audit still holds all that it held then."""
     def __init__(
         self,
+        *,
+        checkpoint: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -956,22 +1977,148 @@ class VerifyAuditResponse(_message.Message):
     ENTRIES_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
     FAULT_FIELD_NUMBER: _builtins.int
+    CHECKPOINT_FIELD_NUMBER: _builtins.int
     entries: _builtins.int
     head: _builtins.str
     """The SHA-256 of the last entry, on which all earlier ones bear."""
     fault: _builtins.str
     """Empty if the chain is whole."""
+    checkpoint: _builtins.str
+    """If it is whole: a statement of the above in JSON, signed by the deployment's authority."""
     def __init__(
         self,
         *,
         entries: _builtins.int = ...,
         head: _builtins.str = ...,
         fault: _builtins.str = ...,
+        checkpoint: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "fault", b"fault", "head", b"head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "entries", b"entries", "fault", b"fault", "head", b"head"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___VerifyAuditResponse: _TypeAlias = VerifyAuditResponse  # noqa: Y015
+
+@_typing.final
+class ReadAuditRequest(_message.Message):
+    """An empty field keeps every entry. Days are in UTC, and both count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    event: _builtins.str
+    user: _builtins.str
+    case_id: _builtins.str
+    since: _builtins.str
+    until: _builtins.str
+    def __init__(
+        self,
+        *,
+        event: _builtins.str = ...,
+        user: _builtins.str = ...,
+        case_id: _builtins.str = ...,
+        since: _builtins.str = ...,
+        until: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_id", b"case_id", "event", b"event", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadAuditRequest: _TypeAlias = ReadAuditRequest  # noqa: Y015
+
+@_typing.final
+class AuditEntry(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """As docs/formats.md describes, without the chain and with expunged records' ids left out."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditEntry: _TypeAlias = AuditEntry  # noqa: Y015
+
+@_typing.final
+class ReportYearRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    YEAR_FIELD_NUMBER: _builtins.int
+    year: _builtins.int
+    def __init__(
+        self,
+        *,
+        year: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["year", b"year"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportYearRequest: _TypeAlias = ReportYearRequest  # noqa: Y015
+
+@_typing.final
+class YearReport(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Count(_message.Message):
+        """The outcome is that of a search (complete, partial, empty, refused, failed), or the state of
+        a lead after "lead ".
+        """
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        AGENCY_FIELD_NUMBER: _builtins.int
+        OFFENSE_FIELD_NUMBER: _builtins.int
+        OUTCOME_FIELD_NUMBER: _builtins.int
+        COUNT_FIELD_NUMBER: _builtins.int
+        agency: _builtins.str
+        offense: _builtins.str
+        outcome: _builtins.str
+        count: _builtins.int
+        def __init__(
+            self,
+            *,
+            agency: _builtins.str = ...,
+            offense: _builtins.str = ...,
+            outcome: _builtins.str = ...,
+            count: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "count", b"count", "offense", b"offense", "outcome", b"outcome"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    COUNTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedCompositeFieldContainer[Global___YearReport.Count]: ...
+    def __init__(
+        self,
+        *,
+        counts: _abc.Iterable[Global___YearReport.Count] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___YearReport: _TypeAlias = YearReport  # noqa: Y015

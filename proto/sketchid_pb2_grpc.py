@@ -103,8 +103,389 @@ class Examination:
             _registered_method=True)
 
 
+class CasesStub:
+    """For a case's agency and its named reviewers. Auditors may read.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ListCases = channel.unary_stream(
+                '/sketchid.v1.Cases/ListCases',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ListCasesRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Case.FromString,
+                _registered_method=True)
+        self.OpenCase = channel.unary_stream(
+                '/sketchid.v1.Cases/OpenCase',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+                _registered_method=True)
+        self.ViewPhoto = channel.unary_unary(
+                '/sketchid.v1.Cases/ViewPhoto',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.CandidateRef.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Photo.FromString,
+                _registered_method=True)
+        self.NameReviewer = channel.unary_unary(
+                '/sketchid.v1.Cases/NameReviewer',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.NameReviewerRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Case.FromString,
+                _registered_method=True)
+        self.MarkLead = channel.unary_unary(
+                '/sketchid.v1.Cases/MarkLead',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.MarkLeadRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+                _registered_method=True)
+        self.ReviewLead = channel.unary_unary(
+                '/sketchid.v1.Cases/ReviewLead',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ReviewLeadRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+                _registered_method=True)
+        self.ListLeads = channel.unary_stream(
+                '/sketchid.v1.Cases/ListLeads',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ListLeadsRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+                _registered_method=True)
+        self.ReportLead = channel.unary_stream(
+                '/sketchid.v1.Cases/ReportLead',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ReportLeadRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+                _registered_method=True)
+
+
+class CasesServicer:
+    """For a case's agency and its named reviewers. Auditors may read.
+    """
+
+    def ListCases(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OpenCase(self, request, context):
+        """The case, then all that happened in it, in order. Lists are as they were shown.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ViewPhoto(self, request, context):
+        """A candidate's whole photo. Each view is recorded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def NameReviewer(self, request, context):
+        """Lets an examiner of any agency open the case and review its leads.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MarkLead(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewLead(self, request, context):
+        """Once, and by another examiner than the one who marked it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListLeads(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportLead(self, request, context):
+        """As OpenCase, for one lead's search. It is refused unless the reviewer agreed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_CasesServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ListCases': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListCases,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ListCasesRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Case.SerializeToString,
+            ),
+            'OpenCase': grpc.unary_stream_rpc_method_handler(
+                    servicer.OpenCase,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.SerializeToString,
+            ),
+            'ViewPhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.ViewPhoto,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CandidateRef.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Photo.SerializeToString,
+            ),
+            'NameReviewer': grpc.unary_unary_rpc_method_handler(
+                    servicer.NameReviewer,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.NameReviewerRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Case.SerializeToString,
+            ),
+            'MarkLead': grpc.unary_unary_rpc_method_handler(
+                    servicer.MarkLead,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.MarkLeadRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.SerializeToString,
+            ),
+            'ReviewLead': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewLead,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ReviewLeadRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.SerializeToString,
+            ),
+            'ListLeads': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListLeads,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ListLeadsRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Lead.SerializeToString,
+            ),
+            'ReportLead': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReportLead,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ReportLeadRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sketchid.v1.Cases', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sketchid.v1.Cases', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Cases:
+    """For a case's agency and its named reviewers. Auditors may read.
+    """
+
+    @staticmethod
+    def ListCases(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Cases/ListCases',
+            sketchid_dot_proto_dot_sketchid__pb2.ListCasesRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Case.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenCase(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Cases/OpenCase',
+            sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ViewPhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Cases/ViewPhoto',
+            sketchid_dot_proto_dot_sketchid__pb2.CandidateRef.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Photo.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def NameReviewer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Cases/NameReviewer',
+            sketchid_dot_proto_dot_sketchid__pb2.NameReviewerRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Case.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MarkLead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Cases/MarkLead',
+            sketchid_dot_proto_dot_sketchid__pb2.MarkLeadRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewLead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Cases/ReviewLead',
+            sketchid_dot_proto_dot_sketchid__pb2.ReviewLeadRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListLeads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Cases/ListLeads',
+            sketchid_dot_proto_dot_sketchid__pb2.ListLeadsRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Lead.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportLead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Cases/ReportLead',
+            sketchid_dot_proto_dot_sketchid__pb2.ReportLeadRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
 class EnrollmentStub:
-    """For the agencies that own the records.
+    """For the agencies that own the records. Each reads and writes only its own.
     """
 
     def __init__(self, channel):
@@ -118,19 +499,44 @@ class EnrollmentStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollResponse.FromString,
                 _registered_method=True)
+        self.Offer = channel.unary_unary(
+                '/sketchid.v1.Enrollment/Offer',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollResponse.FromString,
+                _registered_method=True)
+        self.ListRecords = channel.unary_stream(
+                '/sketchid.v1.Enrollment/ListRecords',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ListRecordsRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ListRecordsResponse.FromString,
+                _registered_method=True)
+        self.Withdraw = channel.unary_stream(
+                '/sketchid.v1.Enrollment/Withdraw',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.WithdrawRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.WithdrawResponse.FromString,
+                _registered_method=True)
+        self.Share = channel.unary_unary(
+                '/sketchid.v1.Enrollment/Share',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ShareRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ShareResponse.FromString,
+                _registered_method=True)
         self.Expunge = channel.unary_unary(
                 '/sketchid.v1.Enrollment/Expunge',
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.FromString,
                 _registered_method=True)
+        self.GetReceipt = channel.unary_unary(
+                '/sketchid.v1.Enrollment/GetReceipt',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.GetReceiptRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.FromString,
+                _registered_method=True)
 
 
 class EnrollmentServicer:
-    """For the agencies that own the records.
+    """For the agencies that own the records. Each reads and writes only its own.
     """
 
     def Enroll(self, request_iterator, context):
-        """One outcome for each booking, in order. An outcome other than REFUSED means that the record
+        """One outcome for each booking, in order. ENROLLED, UPDATED and UNCHANGED mean that the record
         is on the disk of every in-sync replica. Sending a booking again adds nothing twice, so after
         an error, send again whatever has no outcome.
         """
@@ -138,8 +544,43 @@ class EnrollmentServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Offer(self, request, context):
+        """As Enroll, for up to 5,000 bookings that have photo_sha256 in place of the photo. Send those
+        that get PHOTO_NEEDED through Enroll, in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRecords(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Withdraw(self, request, context):
+        """Takes records out of searches, or puts them back. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Share(self, request, context):
+        """Says, or changes, which agencies may search an agency's records.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Expunge(self, request, context):
-        """Erases a record, and refuses it from then on, even after a restore. It may be repeated.
+        """Erases records, and refuses them from then on, even after a restore. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetReceipt(self, request, context):
+        """An earlier expungement's receipt, as things now stand.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -153,9 +594,34 @@ def add_EnrollmentServicer_to_server(servicer, server):
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollResponse.SerializeToString,
             ),
+            'Offer': grpc.unary_unary_rpc_method_handler(
+                    servicer.Offer,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.EnrollResponse.SerializeToString,
+            ),
+            'ListRecords': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListRecords,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ListRecordsRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.ListRecordsResponse.SerializeToString,
+            ),
+            'Withdraw': grpc.unary_stream_rpc_method_handler(
+                    servicer.Withdraw,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.WithdrawRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.WithdrawResponse.SerializeToString,
+            ),
+            'Share': grpc.unary_unary_rpc_method_handler(
+                    servicer.Share,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ShareRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.ShareResponse.SerializeToString,
+            ),
             'Expunge': grpc.unary_unary_rpc_method_handler(
                     servicer.Expunge,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.SerializeToString,
+            ),
+            'GetReceipt': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetReceipt,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.GetReceiptRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.SerializeToString,
             ),
     }
@@ -167,7 +633,7 @@ def add_EnrollmentServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Enrollment:
-    """For the agencies that own the records.
+    """For the agencies that own the records. Each reads and writes only its own.
     """
 
     @staticmethod
@@ -198,6 +664,114 @@ class Enrollment:
             _registered_method=True)
 
     @staticmethod
+    def Offer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Enrollment/Offer',
+            sketchid_dot_proto_dot_sketchid__pb2.EnrollRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.EnrollResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Enrollment/ListRecords',
+            sketchid_dot_proto_dot_sketchid__pb2.ListRecordsRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.ListRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Withdraw(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Enrollment/Withdraw',
+            sketchid_dot_proto_dot_sketchid__pb2.WithdrawRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.WithdrawResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Share(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Enrollment/Share',
+            sketchid_dot_proto_dot_sketchid__pb2.ShareRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.ShareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Expunge(request,
             target,
             options=(),
@@ -214,6 +788,443 @@ class Enrollment:
             '/sketchid.v1.Enrollment/Expunge',
             sketchid_dot_proto_dot_sketchid__pb2.ExpungeRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetReceipt(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Enrollment/GetReceipt',
+            sketchid_dot_proto_dot_sketchid__pb2.GetReceiptRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.ExpungeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class GovernanceStub:
+    """Who may call, and under which rules.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.AddUser = channel.unary_unary(
+                '/sketchid.v1.Governance/AddUser',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.AddUserRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Certificate.FromString,
+                _registered_method=True)
+        self.RenewUser = channel.unary_unary(
+                '/sketchid.v1.Governance/RenewUser',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.RenewUserRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Certificate.FromString,
+                _registered_method=True)
+        self.RevokeUser = channel.unary_unary(
+                '/sketchid.v1.Governance/RevokeUser',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.RevokeUserRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.User.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_stream(
+                '/sketchid.v1.Governance/ListUsers',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.User.FromString,
+                _registered_method=True)
+        self.GetPolicy = channel.unary_unary(
+                '/sketchid.v1.Governance/GetPolicy',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Policy.FromString,
+                _registered_method=True)
+
+
+class GovernanceServicer:
+    """Who may call, and under which rules.
+    """
+
+    def AddUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenewUser(self, request, context):
+        """For oneself, or by an admin. Earlier certificates stay good until they expire.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeUser(self, request, context):
+        """All the user's certificates are refused from the next message on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUsers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPolicy(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_GovernanceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'AddUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddUser,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.AddUserRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Certificate.SerializeToString,
+            ),
+            'RenewUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenewUser,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.RenewUserRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Certificate.SerializeToString,
+            ),
+            'RevokeUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeUser,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.RevokeUserRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.User.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ListUsersRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.User.SerializeToString,
+            ),
+            'GetPolicy': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPolicy,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Policy.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sketchid.v1.Governance', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sketchid.v1.Governance', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Governance:
+    """Who may call, and under which rules.
+    """
+
+    @staticmethod
+    def AddUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Governance/AddUser',
+            sketchid_dot_proto_dot_sketchid__pb2.AddUserRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Certificate.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenewUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Governance/RenewUser',
+            sketchid_dot_proto_dot_sketchid__pb2.RenewUserRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Certificate.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Governance/RevokeUser',
+            sketchid_dot_proto_dot_sketchid__pb2.RevokeUserRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.User.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Governance/ListUsers',
+            sketchid_dot_proto_dot_sketchid__pb2.ListUsersRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.User.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPolicy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Governance/GetPolicy',
+            sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Policy.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class AuditStub:
+    """For auditors.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.VerifyAudit = channel.unary_unary(
+                '/sketchid.v1.Audit/VerifyAudit',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.FromString,
+                _registered_method=True)
+        self.ReadAudit = channel.unary_stream(
+                '/sketchid.v1.Audit/ReadAudit',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ReadAuditRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.AuditEntry.FromString,
+                _registered_method=True)
+        self.ReportYear = channel.unary_unary(
+                '/sketchid.v1.Audit/ReportYear',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.ReportYearRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.YearReport.FromString,
+                _registered_method=True)
+
+
+class AuditServicer:
+    """For auditors.
+    """
+
+    def VerifyAudit(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadAudit(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportYear(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_AuditServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'VerifyAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.VerifyAudit,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.SerializeToString,
+            ),
+            'ReadAudit': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadAudit,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ReadAuditRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.AuditEntry.SerializeToString,
+            ),
+            'ReportYear': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportYear,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.ReportYearRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.YearReport.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sketchid.v1.Audit', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sketchid.v1.Audit', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Audit:
+    """For auditors.
+    """
+
+    @staticmethod
+    def VerifyAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Audit/VerifyAudit',
+            sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Audit/ReadAudit',
+            sketchid_dot_proto_dot_sketchid__pb2.ReadAuditRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.AuditEntry.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportYear(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Audit/ReportYear',
+            sketchid_dot_proto_dot_sketchid__pb2.ReportYearRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.YearReport.FromString,
             options,
             channel_credentials,
             insecure,
@@ -265,11 +1276,6 @@ class OperationsStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.BackupRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.BackupResponse.FromString,
                 _registered_method=True)
-        self.VerifyAudit = channel.unary_unary(
-                '/sketchid.v1.Operations/VerifyAudit',
-                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.SerializeToString,
-                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.FromString,
-                _registered_method=True)
 
 
 class OperationsServicer:
@@ -311,14 +1317,8 @@ class OperationsServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Backup(self, request, context):
-        """The pieces of one zip file, which holds the gallery as it was at one moment.
+        """The pieces of one encrypted file, which holds the gallery as it was at one moment.
         """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def VerifyAudit(self, request, context):
-        """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -355,11 +1355,6 @@ def add_OperationsServicer_to_server(servicer, server):
                     servicer.Backup,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.BackupRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.BackupResponse.SerializeToString,
-            ),
-            'VerifyAudit': grpc.unary_unary_rpc_method_handler(
-                    servicer.VerifyAudit,
-                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.FromString,
-                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -525,33 +1520,6 @@ class Operations:
             '/sketchid.v1.Operations/Backup',
             sketchid_dot_proto_dot_sketchid__pb2.BackupRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.BackupResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def VerifyAudit(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/sketchid.v1.Operations/VerifyAudit',
-            sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditRequest.SerializeToString,
-            sketchid_dot_proto_dot_sketchid__pb2.VerifyAuditResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,11 +7,15 @@ What is wrong with one image or one booking is answered in its place, and the st
 Anything else ends the call with a status whose message names the cause and the remedy:
 
   INVALID_ARGUMENT     the request is wrong as a whole
-  NOT_FOUND            there is no such record
+  UNAUTHENTICATED      the certificate was revoked, or has expired
+  PERMISSION_DENIED    the caller's role or agency may not do this
+  NOT_FOUND            there is no such record, case, lead or user, or it is not the caller's
   UNAVAILABLE          part of the gallery cannot be reached; the same call may work later
   RESOURCE_EXHAUSTED   a disk is full, or the coordinator is busy; if busy, the trailer
                        grpc-retry-pushback-ms says how long to wait
   FAILED_PRECONDITION  the operator must act first
+
+Wherever an `agency` may be given, it is the caller's own by default. Times are ISO 8601, in UTC.
 """
 
 from collections import abc as _abc
@@ -49,20 +53,115 @@ class ExaminationServicer(metaclass=_abc_1.ABCMeta):
 
 def add_ExaminationServicer_to_server(servicer: ExaminationServicer, server: _grpc.Server) -> None: ...
 
+class CasesStub:
+    """For a case's agency and its named reviewers. Auditors may read."""
+
+    def __init__(self, channel: _grpc.Channel) -> None: ...
+    ListCases: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListCasesRequest, _sketchid_pb2.Case]
+    OpenCase: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.OpenCaseRequest, _sketchid_pb2.CaseItem]
+    """The case, then all that happened in it, in order. Lists are as they were shown."""
+    ViewPhoto: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.CandidateRef, _sketchid_pb2.Photo]
+    """A candidate's whole photo. Each view is recorded."""
+    NameReviewer: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.NameReviewerRequest, _sketchid_pb2.Case]
+    """Lets an examiner of any agency open the case and review its leads."""
+    MarkLead: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.MarkLeadRequest, _sketchid_pb2.Lead]
+    ReviewLead: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.ReviewLeadRequest, _sketchid_pb2.Lead]
+    """Once, and by another examiner than the one who marked it."""
+    ListLeads: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListLeadsRequest, _sketchid_pb2.Lead]
+    ReportLead: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ReportLeadRequest, _sketchid_pb2.CaseItem]
+    """As OpenCase, for one lead's search. It is refused unless the reviewer agreed."""
+
+class CasesServicer(metaclass=_abc_1.ABCMeta):
+    """For a case's agency and its named reviewers. Auditors may read."""
+
+    @_abc_1.abstractmethod
+    def ListCases(
+        self,
+        request: _sketchid_pb2.ListCasesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.Case]: ...
+
+    @_abc_1.abstractmethod
+    def OpenCase(
+        self,
+        request: _sketchid_pb2.OpenCaseRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.CaseItem]:
+        """The case, then all that happened in it, in order. Lists are as they were shown."""
+
+    @_abc_1.abstractmethod
+    def ViewPhoto(
+        self,
+        request: _sketchid_pb2.CandidateRef,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Photo:
+        """A candidate's whole photo. Each view is recorded."""
+
+    @_abc_1.abstractmethod
+    def NameReviewer(
+        self,
+        request: _sketchid_pb2.NameReviewerRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Case:
+        """Lets an examiner of any agency open the case and review its leads."""
+
+    @_abc_1.abstractmethod
+    def MarkLead(
+        self,
+        request: _sketchid_pb2.MarkLeadRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Lead: ...
+
+    @_abc_1.abstractmethod
+    def ReviewLead(
+        self,
+        request: _sketchid_pb2.ReviewLeadRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Lead:
+        """Once, and by another examiner than the one who marked it."""
+
+    @_abc_1.abstractmethod
+    def ListLeads(
+        self,
+        request: _sketchid_pb2.ListLeadsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.Lead]: ...
+
+    @_abc_1.abstractmethod
+    def ReportLead(
+        self,
+        request: _sketchid_pb2.ReportLeadRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.CaseItem]:
+        """As OpenCase, for one lead's search. It is refused unless the reviewer agreed."""
+
+def add_CasesServicer_to_server(servicer: CasesServicer, server: _grpc.Server) -> None: ...
+
 class EnrollmentStub:
-    """For the agencies that own the records."""
+    """For the agencies that own the records. Each reads and writes only its own."""
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Enroll: _grpc.StreamStreamMultiCallable[_sketchid_pb2.EnrollRequest, _sketchid_pb2.EnrollResponse]
-    """One outcome for each booking, in order. An outcome other than REFUSED means that the record
+    """One outcome for each booking, in order. ENROLLED, UPDATED and UNCHANGED mean that the record
     is on the disk of every in-sync replica. Sending a booking again adds nothing twice, so after
     an error, send again whatever has no outcome.
     """
+    Offer: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.EnrollRequest, _sketchid_pb2.EnrollResponse]
+    """As Enroll, for up to 5,000 bookings that have photo_sha256 in place of the photo. Send those
+    that get PHOTO_NEEDED through Enroll, in order.
+    """
+    ListRecords: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListRecordsRequest, _sketchid_pb2.ListRecordsResponse]
+    Withdraw: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.WithdrawRequest, _sketchid_pb2.WithdrawResponse]
+    """Takes records out of searches, or puts them back. It may be repeated."""
+    Share: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.ShareRequest, _sketchid_pb2.ShareResponse]
+    """Says, or changes, which agencies may search an agency's records."""
     Expunge: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.ExpungeRequest, _sketchid_pb2.ExpungeResponse]
-    """Erases a record, and refuses it from then on, even after a restore. It may be repeated."""
+    """Erases records, and refuses them from then on, even after a restore. It may be repeated."""
+    GetReceipt: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.GetReceiptRequest, _sketchid_pb2.ExpungeResponse]
+    """An earlier expungement's receipt, as things now stand."""
 
 class EnrollmentServicer(metaclass=_abc_1.ABCMeta):
-    """For the agencies that own the records."""
+    """For the agencies that own the records. Each reads and writes only its own."""
 
     @_abc_1.abstractmethod
     def Enroll(
@@ -70,10 +169,43 @@ class EnrollmentServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.Iterator[_sketchid_pb2.EnrollRequest],
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_sketchid_pb2.EnrollResponse]:
-        """One outcome for each booking, in order. An outcome other than REFUSED means that the record
+        """One outcome for each booking, in order. ENROLLED, UPDATED and UNCHANGED mean that the record
         is on the disk of every in-sync replica. Sending a booking again adds nothing twice, so after
         an error, send again whatever has no outcome.
         """
+
+    @_abc_1.abstractmethod
+    def Offer(
+        self,
+        request: _sketchid_pb2.EnrollRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.EnrollResponse:
+        """As Enroll, for up to 5,000 bookings that have photo_sha256 in place of the photo. Send those
+        that get PHOTO_NEEDED through Enroll, in order.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRecords(
+        self,
+        request: _sketchid_pb2.ListRecordsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.ListRecordsResponse]: ...
+
+    @_abc_1.abstractmethod
+    def Withdraw(
+        self,
+        request: _sketchid_pb2.WithdrawRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.WithdrawResponse]:
+        """Takes records out of searches, or puts them back. It may be repeated."""
+
+    @_abc_1.abstractmethod
+    def Share(
+        self,
+        request: _sketchid_pb2.ShareRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.ShareResponse:
+        """Says, or changes, which agencies may search an agency's records."""
 
     @_abc_1.abstractmethod
     def Expunge(
@@ -81,9 +213,105 @@ class EnrollmentServicer(metaclass=_abc_1.ABCMeta):
         request: _sketchid_pb2.ExpungeRequest,
         context: _grpc.ServicerContext,
     ) -> _sketchid_pb2.ExpungeResponse:
-        """Erases a record, and refuses it from then on, even after a restore. It may be repeated."""
+        """Erases records, and refuses them from then on, even after a restore. It may be repeated."""
+
+    @_abc_1.abstractmethod
+    def GetReceipt(
+        self,
+        request: _sketchid_pb2.GetReceiptRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.ExpungeResponse:
+        """An earlier expungement's receipt, as things now stand."""
 
 def add_EnrollmentServicer_to_server(servicer: EnrollmentServicer, server: _grpc.Server) -> None: ...
+
+class GovernanceStub:
+    """Who may call, and under which rules."""
+
+    def __init__(self, channel: _grpc.Channel) -> None: ...
+    AddUser: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.AddUserRequest, _sketchid_pb2.Certificate]
+    RenewUser: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.RenewUserRequest, _sketchid_pb2.Certificate]
+    """For oneself, or by an admin. Earlier certificates stay good until they expire."""
+    RevokeUser: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.RevokeUserRequest, _sketchid_pb2.User]
+    """All the user's certificates are refused from the next message on."""
+    ListUsers: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListUsersRequest, _sketchid_pb2.User]
+    GetPolicy: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.GetPolicyRequest, _sketchid_pb2.Policy]
+
+class GovernanceServicer(metaclass=_abc_1.ABCMeta):
+    """Who may call, and under which rules."""
+
+    @_abc_1.abstractmethod
+    def AddUser(
+        self,
+        request: _sketchid_pb2.AddUserRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Certificate: ...
+
+    @_abc_1.abstractmethod
+    def RenewUser(
+        self,
+        request: _sketchid_pb2.RenewUserRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Certificate:
+        """For oneself, or by an admin. Earlier certificates stay good until they expire."""
+
+    @_abc_1.abstractmethod
+    def RevokeUser(
+        self,
+        request: _sketchid_pb2.RevokeUserRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.User:
+        """All the user's certificates are refused from the next message on."""
+
+    @_abc_1.abstractmethod
+    def ListUsers(
+        self,
+        request: _sketchid_pb2.ListUsersRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.User]: ...
+
+    @_abc_1.abstractmethod
+    def GetPolicy(
+        self,
+        request: _sketchid_pb2.GetPolicyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Policy: ...
+
+def add_GovernanceServicer_to_server(servicer: GovernanceServicer, server: _grpc.Server) -> None: ...
+
+class AuditStub:
+    """For auditors."""
+
+    def __init__(self, channel: _grpc.Channel) -> None: ...
+    VerifyAudit: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.VerifyAuditRequest, _sketchid_pb2.VerifyAuditResponse]
+    ReadAudit: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ReadAuditRequest, _sketchid_pb2.AuditEntry]
+    ReportYear: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.ReportYearRequest, _sketchid_pb2.YearReport]
+
+class AuditServicer(metaclass=_abc_1.ABCMeta):
+    """For auditors."""
+
+    @_abc_1.abstractmethod
+    def VerifyAudit(
+        self,
+        request: _sketchid_pb2.VerifyAuditRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.VerifyAuditResponse: ...
+
+    @_abc_1.abstractmethod
+    def ReadAudit(
+        self,
+        request: _sketchid_pb2.ReadAuditRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.AuditEntry]: ...
+
+    @_abc_1.abstractmethod
+    def ReportYear(
+        self,
+        request: _sketchid_pb2.ReportYearRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.YearReport: ...
+
+def add_AuditServicer_to_server(servicer: AuditServicer, server: _grpc.Server) -> None: ...
 
 class OperationsStub:
     """For operators."""
@@ -100,8 +328,7 @@ class OperationsStub:
     Check: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.CheckRequest, _sketchid_pb2.CheckResponse]
     """Reads every record of every replica, compares them, and repairs what it can."""
     Backup: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.BackupRequest, _sketchid_pb2.BackupResponse]
-    """The pieces of one zip file, which holds the gallery as it was at one moment."""
-    VerifyAudit: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.VerifyAuditRequest, _sketchid_pb2.VerifyAuditResponse]
+    """The pieces of one encrypted file, which holds the gallery as it was at one moment."""
 
 class OperationsServicer(metaclass=_abc_1.ABCMeta):
     """For operators."""
@@ -152,13 +379,6 @@ class OperationsServicer(metaclass=_abc_1.ABCMeta):
         request: _sketchid_pb2.BackupRequest,
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_sketchid_pb2.BackupResponse]:
-        """The pieces of one zip file, which holds the gallery as it was at one moment."""
-
-    @_abc_1.abstractmethod
-    def VerifyAudit(
-        self,
-        request: _sketchid_pb2.VerifyAuditRequest,
-        context: _grpc.ServicerContext,
-    ) -> _sketchid_pb2.VerifyAuditResponse: ...
+        """The pieces of one encrypted file, which holds the gallery as it was at one moment."""
 
 def add_OperationsServicer_to_server(servicer: OperationsServicer, server: _grpc.Server) -> None: ...

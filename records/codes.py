@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from sketchid.records.errors import RecordError
 
@@ -24,7 +25,8 @@ class Race(StrEnum):
     OTHER = "O"
 
 
-BLANKS = {"", "u", "x", "unk", "unknown", "na", "none", "null"}
+PUNCTUATION = re.compile(r"[\W_]+")
+BLANKS = {"", "u", "x", "unk", "unknown", "na", "nan", "nat", "none", "null"}
 SEX_WORDS = {Sex.FEMALE: "woman", Sex.MALE: "man"}
 RACE_WORDS = {
     Race.ASIAN: "pacificislander asianpacificislander asianorpacificislander",
@@ -39,7 +41,7 @@ RACE_WORDS = {
 
 def fold(text: str) -> str:
     """Letters and digits alone, in lower case: what is left when spelling habits are set aside."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return PUNCTUATION.sub("", text.casefold())
 
 
 def is_blank(text: str) -> bool:
@@ -57,10 +59,12 @@ _SEXES = _spellings(SEX_WORDS, Sex.UNKNOWN)
 _RACES = _spellings(RACE_WORDS, Race.UNKNOWN)
 
 
+@lru_cache(64)
 def parse_sex(text: str) -> Sex:
     return _parse("sex", text, _SEXES)
 
 
+@lru_cache(64)
 def parse_race(text: str) -> Race:
     return _parse("race", text, _RACES)
 

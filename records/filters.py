@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from sketchid.records.codes import Race, Sex, parse_race, parse_sex
-from sketchid.records.dates import parse_date
+from sketchid.records.dates import day_number, parse_date
 from sketchid.records.errors import RecordError
 
 MAX_AGE = 130
@@ -65,8 +65,3 @@ def parse_filter(sex: str = "", race: str = "", age: str = "", offense_date: str
         (int(ages[1]), int(ages[2] or ages[1])) if ages else None,
         parse_date(offense_date),
     )
-
-
-def day_number(day: date) -> int:
-    """YYYYMMDD as a number: the difference of two, over 10,000, is an age in whole years."""
-    return day.year * 10_000 + day.month * 100 + day.day

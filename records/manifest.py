@@ -1,117 +1,48 @@
-"""A county's export as bookings: a CSV manifest, or a folder of images named by record id."""
+"""The rows of a manifest, and what must be settled for a whole column before any is read."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
 
-from sketchid.records.codes import parse_race, parse_sex
-from sketchid.records.dates import Order, parse_date, settle_order
-from sketchid.records.errors import RecordError
-from sketchid.records.record import Record, parse_record
-from sketchid.records.table import Row, Table, open_table
+from sketchid.records.dates import DateColumn, Order
+from sketchid.records.files import File, path_of
+from sketchid.records.nist import is_nist, read_nist
+from sketchid.records.rows import COLUMNS, DATES, Given
+from sketchid.records.table import Hints, Row, Table, open_table
 
-OPTIONAL = ("person_id", "name", "dob", "sex", "race", "booking_date")
-DATES = ("dob", "booking_date")
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"}
-IMAGE_SUFFIXES |= {".jp2", ".j2k", ".mpo"}
+NAME_PARTS = ("last_name", "first_name", "middle_name")
 
 
-@dataclass(frozen=True)
-class Booking:
-    """`origin` tells a person where to find it: a line of the manifest, or a file."""
-
-    origin: str
-    record: Record
-    image: Path
-    warnings: tuple[str, ...] = ()
+def open_manifest(file: File, hints: Hints) -> Table:
+    return open_table(file, COLUMNS[:2], COLUMNS[2:] + NAME_PARTS, hints)
 
 
-@dataclass(frozen=True)
-class Refusal:
-    origin: str
-    record_id: str
-    cause: str
+def survey(table: Table, hints: Hints) -> tuple[int, dict[str, Order | None]]:
+    """How many rows there are, and whether each column of dates has the day or the month first."""
+    columns = {field: DateColumn(field) for field in DATES if field in table.columns}
+    count = 0
+    for row in table:
+        count += 1
+        for field, column in columns.items():
+            column.see("" if row.flaw else row.cells[field])
+    return count, {field: hints.date_order or each.order() for field, each in columns.items()}
 
 
-@dataclass(frozen=True)
-class Export:
-    """`rows` can be read once. `ignored` names the columns or files that were not used."""
-
-    count: int
-    rows: Iterator[Booking | Refusal]
-    ignored: list[str]
+def given_rows(table: Table) -> Iterator[Given]:
+    return (_given(table, row) for row in table)
 
 
-def read_export(
-    path: Path,
-    agency: str,
-    date_order: Order | None = None,
-    encoding: str = "utf-8-sig",
-) -> Export:
-    """Whatever makes the whole export unusable is raised here, before any row is given."""
-    if path.is_dir():
-        images, ignored = find_images(path)
-        count = len(images)
-        rows = (_from_file(image, agency) for image in images)
-    else:
-        table = open_table(path, ("record_id", "image"), OPTIONAL, encoding)
-        orders = {
-            field: date_order or settle_order(field, (row.cells[field] for row in table))
-            for field in DATES
-            if field in table.columns
-        }
-        count, ignored = sum(1 for _ in table), table.ignored
-        rows = (_from_row(table, row, agency, orders) for row in table)
-    if not count:
-        raise RecordError(f"{path} holds no bookings; give a CSV with rows, or a folder of images")
-    return Export(count, _refuse_conflicts(rows), ignored)
-
-
-def find_images(folder: Path) -> tuple[list[Path], list[str]]:
-    """The images below the folder, and the names of its other files. Hidden ones are neither."""
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
-    images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
-    return images, sorted({file.name for file in set(files) - set(images)})
-
-
-def _from_file(image: Path, agency: str) -> Booking | Refusal:
-    try:
-        return Booking(str(image), parse_record({"agency": agency, "record_id": image.stem}), image)
-    except RecordError as error:
-        return Refusal(str(image), image.stem, str(error))
-
-
-def _from_row(
-    table: Table, row: Row, agency: str, orders: dict[str, Order | None]
-) -> Booking | Refusal:
-    origin, text = f"line {row.line}", row.cells | {"agency": agency}
-    warnings = []
-    for field, parse in ("sex", parse_sex), ("race", parse_race):
-        try:
-            parse(text.get(field, ""))
-        except RecordError:
-            warnings.append(f"{field} {text.pop(field)[:40]!r} is not recognised; taken as unknown")
-    try:
-        if row.flaw or not text["image"]:
-            raise RecordError(row.flaw or "image is empty; give the photo's path")
-        text |= {field: str(parse_date(text[field], orders[field]) or "") for field in orders}
-        origin += f", {text['image']}"
-        return Booking(origin, parse_record(text), table.locate(text["image"]), tuple(warnings))
-    except RecordError as error:
-        return Refusal(origin, text["record_id"], str(error))
-
-
-def _refuse_conflicts(rows: Iterable[Booking | Refusal]) -> Iterator[Booking | Refusal]:
-    """A later row must not silently replace an earlier one that has the same id."""
-    seen: dict[str, int] = {}
-    for row in rows:
-        if isinstance(row, Booking):
-            contents = hash((row.record, row.image))
-            if seen.setdefault(row.record.record_id, contents) != contents:
-                cause = "an earlier row has this id and other contents; keep one of them"
-                row = Refusal(row.origin, row.record.record_id, cause)
-        yield row
+def _given(table: Table, row: Row) -> Given:
+    origin, cells = f"line {row.line}", row.cells
+    if row.flaw:  # its cells may be in the wrong columns, so they must not get into the rejects
+        return Given(origin, {"record_id": cells["record_id"]}, flaw=row.flaw)
+    last, first, middle = (cells.pop(part, "") for part in NAME_PARTS)
+    if not cells.get("name"):
+        cells["name"] = ", ".join(filter(None, [last, f"{first} {middle}".strip()]))
+    if not cells["image"]:
+        return Given(origin, cells)
+    origin += f", {cells['image'][:200]}"
+    image = table.locate(cells["image"])
+    cells["image"] = str(path_of(image).absolute())
+    if is_nist(image):
+        packed = read_nist(image)
+        return Given(origin, cells, packed.image, packed.flaw)
+    return Given(origin, cells, image)

@@ -1,28 +1,54 @@
-"""A delimited text file as spreadsheets save it: any separator, maybe a title, empty rows."""
+"""A table as people save it: any separator or a workbook, maybe a title, their own headings."""
 
-import csv
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 from sketchid.records.codes import fold
+from sketchid.records.dates import Order
+from sketchid.records.delimited import Line, read_lines
 from sketchid.records.errors import RecordError
+from sketchid.records.files import File, path_of
+from sketchid.records.locator import Locator
+from sketchid.records.workbook import read_sheets
 
-SEPARATORS = ",;\t|"
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+WORKBOOKS = {".xlsx", ".xlsm"}
 HEADER_WITHIN = 50
 # Each field's usual headings, folded. A file with two of them is read by the one listed first.
 HEADINGS = {
-    "record_id": "recordid bookingno bookingnumber bookingid bookingnum booking recordno id",
-    "image": "image photo imagefile photofile imagepath photopath mugshot filename file sketch",
+    "record_id": "recordid bookingno bookingnumber bookingid bookingnum bookingnbr bookno booking"
+    " recordno recordnumber arrestno arrestnumber id",
+    "image": "image photo imagefile photofile imagepath photopath imagefilename photofilename"
+    " imagename photoname mugshot mugshotfile mugshotpath picture filename filepath file sketch",
     "sketch": "sketch composite",
-    "person_id": "personid stateid sid",
-    "name": "name fullname",
-    "dob": "dob dateofbirth birthdate",
-    "sex": "sex gender",
-    "race": "race",
-    "booking_date": "bookingdate datebooked arrestdate",
+    "person_id": "personid stateid sid stateidno stateidnumber sidno sidnumber",
+    "name": "name fullname inmatename subjectname arresteename",
+    "last_name": "lastname surname familyname last",
+    "first_name": "firstname givenname first",
+    "middle_name": "middlename middleinitial middle",
+    "dob": "dob dateofbirth birthdate birthday",
+    "sex": "sex gender sexcode",
+    "race": "race racecode raceethnicity ethnicity",
+    "booking_date": "bookingdate datebooked bookdate bookingdatetime booked"
+    " arrestdate dateofarrest",
+    "treated_as_adult": "treatedasadult treatasadult triedasadult chargedasadult",
+    "eye_positions": "eyepositions",  # a jail's "Eyes" is their colour
 }
+
+
+class NoHeader(RecordError):
+    """Nothing shows that the file is the table that was wanted."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a file cannot tell of itself. `columns` gives a field's heading, or "" for none."""
+
+    encoding: str = "utf-8-sig"
+    date_order: Order | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,78 +64,87 @@ class Row:
 class Table:
     """`columns` gives each field's position; rows are read from the file on every pass."""
 
-    path: Path
-    encoding: str
-    separator: str
-    header_line: int
-    headings: list[str]
+    file: File
+    form: str
+    lines: Callable[[], Iterator[Line]]
+    header: Line
     columns: dict[str, int]
+    other_sheets: list[str]
+    locate: Callable[[str], File]
 
     @property
     def ignored(self) -> list[str]:
         used = self.columns.values()
-        return [name for at, name in enumerate(self.headings) if name and at not in used]
+        unused = [name for at, name in enumerate(self.header.cells) if name and at not in used]
+        return self.other_sheets + unused
 
     def __iter__(self) -> Iterator[Row]:
-        for line, cells in _read(self.path, self.encoding, self.separator):
-            if line <= self.header_line or not any(cells) or cells == self.headings:
+        headings = self.header.cells
+        for number, cells, flaw in self.lines():
+            if number <= self.header.number or not any(cells) or cells == headings:
                 continue
-            spilt = any(cells[len(self.headings) :])
-            flaw = f"more cells than headings; put quotes round any that hold {self.separator!r}"
-            cells += [""] * len(self.headings)
-            yield Row(line, {field: cells[at] for field, at in self.columns.items()}, flaw * spilt)
-
-    def locate(self, cell: str) -> Path:
-        """The file that a cell names, relative to the table."""
-        return self.path.parent / cell.replace("\\", "/")
+            # In a workbook, a remark beside the table has pushed nothing out of its column.
+            if not flaw and any(cells[len(headings) :]) and self.form in SEPARATORS.values():
+                flaw = "more cells than headings; put quotes round any that hold a separator"
+            flaw += f". It reads: {' | '.join(cells)[:500]}" if flaw else ""
+            cells += [""] * (len(headings) - len(cells))
+            yield Row(number, {name: cells[at] for name, at in self.columns.items()}, flaw)
 
 
 def open_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8-sig"
+    file: File, required: Sequence[str], optional: Sequence[str] = (), hints: Hints | None = None
 ) -> Table:
-    """Find the header: the first line that, under some separator, has every required field."""
-    for separator in SEPARATORS:
-        top = itertools.islice(_read(path, encoding, separator, strict=False), HEADER_WITHIN)
-        for line, cells in top:
-            columns = _columns(cells, (*required, *optional))
+    """Find the header: the first line that, read in some way, has every required field."""
+    hints, fields = hints or Hints(), (*required, *optional)
+    if unknown := sorted(hints.columns.keys() - set(fields)):
+        raise RecordError(f"there is no field {unknown[0]!r} to map; use {', '.join(fields)}")
+    forms = _forms(file, hints.encoding)
+    nearest: tuple[int, int, list[str]] = (0, 0, [])
+    for form, lines in forms.items():
+        for line in itertools.islice(lines(), HEADER_WITHIN):
+            columns = _columns(line.cells, fields, hints.columns)
             if columns.keys() >= set(required):
-                _refuse_repeats(path, cells, columns)
-                return Table(path, encoding, separator, line, cells, columns)
-    raise RecordError(f"{path} has no header row that names {' and '.join(required)}; add one")
+                _check_header(file, line.cells, columns, hints.columns)
+                others = [each for each in forms if each not in (form, *SEPARATORS.values())]
+                locate = Locator(path_of(file).parent).locate
+                return Table(file, form, lines, line, columns, others, locate)
+            nearest = max(nearest, (len(columns), -line.number, line.cells))
+    missing = [name for name in required if name not in _columns(nearest[2], fields, hints.columns)]
+    raise NoHeader(
+        f"{file} has no header row that names {' and '.join(missing)}"
+        + f" (it has {', '.join(nearest[2])[:300]})" * bool(nearest[0])
+        + f"; add one, or give --map {missing[0]}=HEADING"
+    )
 
 
-def _columns(headings: list[str], fields: Sequence[str]) -> dict[str, int]:
+def _forms(file: File, encoding: str) -> dict[str, Callable[[], Iterator[Line]]]:
+    suffix = path_of(file).suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise RecordError(f"{file} is a kind of workbook that is not read; save it as xlsx")
+    if suffix in WORKBOOKS:
+        return {f"sheet {sheet.title}": sheet.lines for sheet in read_sheets(file)}
+    return {form: partial(read_lines, file, encoding, each) for each, form in SEPARATORS.items()}
+
+
+def _columns(
+    headings: list[str], fields: Sequence[str], mapped: Mapping[str, str]
+) -> dict[str, int]:
     folded = [fold(heading) for heading in headings]
     columns: dict[str, int] = {}
-    for field in fields:
-        found = [folded.index(name) for name in HEADINGS[field].split() if name in folded]
-        if found and found[0] not in columns.values():
-            columns[field] = found[0]
+    for name in dict.fromkeys([*mapped, *fields]):
+        usual = [fold(mapped[name])] if name in mapped else HEADINGS[name].split()
+        found = [folded.index(each) for each in usual if each and each in folded]
+        if found and (name in mapped or found[0] not in columns.values()):
+            columns[name] = found[0]
     return columns
 
 
-def _refuse_repeats(path: Path, headings: list[str], columns: dict[str, int]) -> None:
+def _check_header(
+    file: File, headings: list[str], columns: dict[str, int], mapped: Mapping[str, str]
+) -> None:
+    for name, heading in mapped.items():
+        if heading and name not in columns:
+            raise RecordError(f"{file} has no column {heading!r}; map one of {', '.join(headings)}")
     for at in columns.values():
         if [fold(heading) for heading in headings].count(fold(headings[at])) > 1:
-            raise RecordError(f"{path} has two columns named {headings[at]!r}; remove one")
-
-
-def _read(
-    path: Path, encoding: str, separator: str, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line's number. Strictly, a quote left open cannot swallow rows."""
-    line = 1
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
-            for cells in reader:
-                yield line, [cell.strip() for cell in cells]
-                line = reader.line_num + 1
-    except OSError as error:
-        raise RecordError(f"cannot read {path} ({error.strerror}); check the path") from None
-    except UnicodeError, LookupError:
-        raise RecordError(
-            f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV UTF-8"
-        ) from None
-    except csv.Error as error:
-        raise RecordError(f"{path}, line {line}: {error}; check its quotation marks") from None
+            raise RecordError(f"{file} has two columns named {headings[at]!r}; remove one")

@@ -44,6 +44,21 @@ def replace_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def shred(path: Path) -> None:
+    """Overwrite a file, and leave it empty, so that an older copy is never taken for its due."""
+    path.touch(0o600)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+        _sync(file)
+    write_at(path, 0, b"")
+
+
+def sizes_in(folder: Path) -> dict[str, int]:
+    """Of the whole files in a folder, if there is one."""
+    whole = (path for path in folder.glob("*") if path.suffix != ".new")
+    return {path.name: path.stat().st_size for path in whole}
+
+
 def _sync(file: IO[bytes]) -> None:
     file.flush()
     os.fsync(file.fileno())

@@ -1,23 +1,73 @@
 """What is written to a shard, and what comes back."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from sketchid.records.record import Record
+
+REVISION_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Card:
+    """A record, which photo it has, and how it stands.
+
+    `digest` is the photo's SHA-256, `eyes` any positions that came with it, and `batch` the import
+    that added or last changed it. A record that is `withdrawn` is kept, but never searched.
+    """
+
+    record: Record
+    digest: str = ""
+    eyes: str = ""
+    batch: str = ""
+    withdrawn: bool = False
+
+    @property
+    def revision(self) -> bytes:
+        """Names all that a search shows of it."""
+        return self._hash[:REVISION_BYTES]
+
+    @property
+    def secret(self) -> bytes:
+        """Known only with the whole card, so whatever is sealed under it is erased with that."""
+        return self._hash[-32:]
+
+    @cached_property
+    def _hash(self) -> bytes:
+        shown = [*self.record.as_text().values(), self.digest, self.eyes]
+        return hashlib.blake2b("\0".join(shown).encode()).digest()
+
+
+# Cards, each with its portrait, the oldest first.
+History = tuple[tuple[Card, bytes], ...]
 
 
 @dataclass(frozen=True)
 class Content:
-    """`templates` is by model id. There are two while the gallery's model is being changed."""
+    """`templates` is by model id. There are two while the gallery's model is being changed.
 
-    record: Record
+    `earlier` is what searches showed before the record was corrected. Cases refer to it.
+    """
+
+    card: Card
     templates: dict[str, bytes]
     photo: bytes
     portrait: bytes
+    earlier: History = ()
+
+    @property
+    def record(self) -> Record:
+        return self.card.record
+
+    @property
+    def history(self) -> History:
+        return (*self.earlier, (self.card, self.portrait))
 
     def agrees_with(self, other: Content) -> bool:
         """Whether they differ at most in which models they have templates of."""
-        return (self.record, self.photo) == (other.record, other.photo) and all(
+        return (self.card, self.photo) == (other.card, other.photo) and all(
             other.templates.get(model, template) == template
             for model, template in self.templates.items()
         )

@@ -1,8 +1,8 @@
 """A shard's templates in memory, in blocks of 64 rows that each belong to one bucket."""
 
 import mmap
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from sketchid.records.filters import Filter
-from sketchid.shard.buckets import buckets_kept
+from sketchid.shard.buckets import WITHDRAWN, buckets_kept
 from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, TEMPLATE_MULTIPLE, arrange
 from sketchid.shard.keys import KEY_BYTES
 from sketchid.shard.ranking import Query
@@ -40,11 +40,15 @@ class Index:
         self._blocks = 0
         self._vacant: dict[int, list[int]] = defaultdict(list)
         self.count = 0
+        # Each agency's key has a small number, and each number a count of records in use.
+        self._numbers: dict[bytes, int] = defaultdict(lambda: len(self._numbers))
+        self._in_use: Counter[int] = Counter()
         # More than the machine could hold.
         blocks = psutil.virtual_memory().total // self._scan_row.itemsize // BLOCK_ROWS
         self._codes = _reserve(np.uint32, blocks, template_bytes // GROUP_BYTES, BLOCK_ROWS)
         self._bucket = _reserve(np.uint16, blocks)
         self._born = _reserve(np.int32, blocks, BLOCK_ROWS)
+        self._agency = _reserve(np.uint16, blocks, BLOCK_ROWS)
         self._person = _reserve(np.int64, blocks * BLOCK_ROWS, KEY_BYTES // 8)
         self._row_key = _reserve(f"V{ROW_KEY_BYTES}", blocks * BLOCK_ROWS)
         self._row_of_cell = _reserve(np.uint32, 8 * blocks * BLOCK_ROWS)  # from 1; 0 for none
@@ -63,6 +67,8 @@ class Index:
             len(added), self._row_key.dtype, scan_rows, 0, added.strides
         )
         self._row_of_cell[added["cell"]] = rows + 1
+        self._agency[blocks, lanes] = [self._numbers[key] for key in added["agency"].tolist()]
+        self._in_use.update(self._agency[blocks, lanes][added["bucket"] != WITHDRAWN].tolist())
         self.count += len(added)
 
     def remove(self, cell: int) -> None:
@@ -71,7 +77,12 @@ class Index:
         self._born[block, lane] = VACANT
         self._codes[block, :, lane] = self._person[row] = 0
         self._vacant[int(self._bucket[block])].append(row)
+        self._in_use[int(self._agency[block, lane])] -= int(self._bucket[block] != WITHDRAWN)
         self.count -= 1
+
+    def held(self, hidden: Collection[bytes] = ()) -> int:
+        """How many records are neither withdrawn nor of those agencies."""
+        return self._in_use.total() - sum(self._in_use[each] for each in self._numbered(hidden))
 
     def holds(self, scan_row: bytes) -> bool:
         """Whether memory has exactly this record."""
@@ -82,15 +93,32 @@ class Index:
             self._row_key[row].tobytes() == scan_row[:ROW_KEY_BYTES]
             and self._codes[block, :, lane].tobytes() == wanted["template"].tobytes()
             and self._person[row].tobytes() == wanted["person"].tobytes()
+            and self._agency[block, lane] == self._numbers.get(wanted["agency"].tobytes())
             and (self._bucket[block], self._born[block, lane]) == (wanted["bucket"], wanted["born"])
         )
 
     def search(self, queries: Sequence[Query]) -> list[Found]:
-        """All the queries share one pass over memory."""
+        """Queries share one pass over memory, unless they may see different agencies."""
+        found: dict[int, Found] = {}
+        for hidden in {query.hidden for query in queries}:
+            alike = {at: query for at, query in enumerate(queries) if query.hidden == hidden}
+            born = self._born
+            if numbers := self._numbered(hidden):  # to the scan, their rows then look vacant
+                is_hidden = np.zeros(len(self._numbers), bool)
+                is_hidden[numbers] = True
+                born = born[: self._blocks].copy()
+                born[is_hidden.take(self._agency[: self._blocks])] = VACANT
+            found.update(zip(alike, self._scan(list(alike.values()), born), strict=True))
+        return [found[at] for at in range(len(queries))]
+
+    def _numbered(self, agencies: Collection[bytes]) -> list[int]:
+        return [self._numbers[key] for key in agencies if key in self._numbers]
+
+    def _scan(self, queries: Sequence[Query], born: NDArray[np.int32]) -> list[Found]:
         contenders, searched = scan(
             self._codes,
             self._bucket[: self._blocks],
-            self._born,
+            born,
             self._person,
             arrange([query.probe for query in queries]),
             np.column_stack([buckets_kept(query.filter) for query in queries]),

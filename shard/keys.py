@@ -6,8 +6,10 @@ first two bytes are its slot, which makes each run of slots one range of a store
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 KEY_BYTES = 16
+AGENCY_BYTES = 8
 SLOTS = 1 << 16
 END = b"\xff" * (KEY_BYTES + 1)
 
@@ -19,6 +21,11 @@ def record_key(secret: bytes, agency: str, record_id: str) -> bytes:
 
 def person_key(secret: bytes, person_id: str) -> bytes:
     return _digest(secret, b"person", person_id)
+
+
+@lru_cache(1024)
+def agency_key(secret: bytes, agency: str) -> bytes:
+    return _digest(secret, b"agency", agency.casefold())[:AGENCY_BYTES]
 
 
 @dataclass(frozen=True)

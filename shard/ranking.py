@@ -16,18 +16,22 @@ identity = itemgetter("agency", "record_id")
 
 @dataclass(frozen=True)
 class Query:
-    """`probe` is one int8 weight for each 4-bit code of a template."""
+    """`probe` is one int8 weight for each 4-bit code of a template.
+
+    `hidden` has the keys of the agencies whose records must be left out.
+    """
 
     model_id: str
     probe: bytes = field(repr=False)
     top: int
     filter: Filter = field(default_factory=Filter)
+    hidden: frozenset[bytes] = frozenset()
 
 
 class Shortlist(NamedTuple):
     """One shard's contenders, in columns. Their values are decoded only if they make the list.
 
-    `searched` counts the records that passed the filter, of the `held` that were there.
+    `searched` counts the records that passed the filter, of the `held` that could be searched.
     """
 
     dots: list[int]
@@ -43,6 +47,7 @@ class Hit(NamedTuple):
     dot: int
     key: bytes
     person: bytes
+    revision: bytes
     record: dict[str, str]
     template: bytes
 
@@ -67,7 +72,7 @@ def merge(query: Query, shortlists: Sequence[Shortlist]) -> Ranking:
             break
         record, templates = rows.decode(value)
         key, person = row[-KEY_BYTES:], value[rows.PERSON]
-        hits.append(Hit(dot, key, person, record, templates[query.model_id]))
+        hits.append(Hit(dot, key, person, value[rows.REVISION], record, templates[query.model_id]))
         people.add(hits[-1].person)
     best: dict[bytes, Hit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.dot, identity(hit.record))):

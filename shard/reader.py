@@ -7,13 +7,12 @@ from typing import NamedTuple, cast
 
 import lmdb
 
-from sketchid.records.record import Record
 from sketchid.shard import rows
-from sketchid.shard.buckets import BUCKETS
-from sketchid.shard.entries import Content, Entry
+from sketchid.shard.buckets import BUCKETS, WITHDRAWN
+from sketchid.shard.entries import Content, Entry, History
 from sketchid.shard.errors import StoreLost
 from sketchid.shard.keyring import Keyring
-from sketchid.shard.keys import KEY_BYTES, KeyRange
+from sketchid.shard.keys import AGENCY_BYTES, KEY_BYTES, KeyRange
 from sketchid.shard.tables import Tables
 
 VERSION = struct.Struct(">Q")
@@ -41,6 +40,10 @@ class Place(NamedTuple):
     @property
     def portrait(self) -> bytes:
         return self.row[BUCKET.size :] + self.stamp + b"portrait"
+
+    @property
+    def earlier(self) -> bytes:
+        return self.row[BUCKET.size :] + self.stamp + b"earlier"
 
 
 class Reader:
@@ -76,10 +79,10 @@ class Reader:
         """What `rows.encode` gave for a key of the rows table."""
         return self._open_row(row, self._row(row))
 
-    def record(self, row: bytes) -> tuple[Record, dict[str, bytes]]:
-        """The record under a key of the rows table, and its templates."""
-        text, templates = rows.decode(self.value(row))
-        return Record.from_text(**text), templates
+    def held(self, key: bytes) -> bytes:
+        """As `value`, for a record's key. Empty if the key is not held."""
+        place = self.state(key)[1]
+        return self.value(place.row) if place else b""
 
     def portrait(self, key: bytes) -> bytes:
         """Empty if the key is not held."""
@@ -90,19 +93,41 @@ class Reader:
         version, place = self.state(key)
         if not place:
             return Entry(key, version, None)
-        pictures = (self._picture(place, name) for name in (place.photo, place.portrait))
-        return Entry(key, version, Content(*self.record(place.row), *pictures))
+        value = self.value(place.row)
+        photo, portrait = (self._picture(place, name) for name in (place.photo, place.portrait))
+        parts = rows.card_in(value), rows.split(value)[0]
+        return Entry(key, version, Content(*parts, photo, portrait, self._earlier(place)))
 
-    def other_bookings(self, listed: Mapping[bytes, bytes]) -> dict[bytes, dict[str, str]]:
-        """Given the key of one booking for each person's key, their other records as text."""
+    def history(self, key: bytes) -> History:
+        """As `Content.history`, with no need to read the photo. Empty if the key is not held."""
+        if not (place := self.state(key)[1]):
+            return ()
+        now = rows.card_in(self.value(place.row)), self._picture(place, place.portrait)
+        return (*self._earlier(place), now)
+
+    def bookings(
+        self, listed: Mapping[bytes, bytes], limit: int | None = None, withdrawn: bool = False
+    ) -> dict[bytes, bytes]:
+        """Given each person's key and that of a booking to leave out, the others' values by key.
+
+        `limit` is for each person.
+        """
         found, cursor = {}, self.txn.cursor(self._tables.people)
         for person, known in listed.items():
             cursor.set_range(person)
-            while (link := bytes(cursor.key())).startswith(person):
+            stop = person + BUCKET.pack(WITHDRAWN + withdrawn)
+            for _ in itertools.repeat(None, limit) if limit else itertools.repeat(None):
+                if not person < (link := bytes(cursor.key())) < stop:
+                    break
                 if (key := link[-KEY_BYTES:]) != known:
-                    found[key] = rows.decode(self.value(link[KEY_BYTES:]))[0]
+                    found[key] = self.value(link[KEY_BYTES:])
                 cursor.next()
         return found
+
+    def owned(self, agency: bytes, keys: KeyRange) -> Iterator[bytes]:
+        """The keys in the range that are of one agency's records, in order."""
+        found = self._between(self._tables.owners, agency + keys.start, agency + keys.stop)
+        return (link[AGENCY_BYTES:] for link, _ in found)
 
     def versions(self, keys: KeyRange) -> Iterator[tuple[bytes, int]]:
         """Every key in the range, removed ones too, in order."""
@@ -132,6 +157,9 @@ class Reader:
 
     def _row(self, row: bytes) -> bytes:
         return _present(self.txn.get(row, db=self._tables.rows))
+
+    def _earlier(self, place: Place) -> History:
+        return rows.load_history(self._picture(place, place.earlier))
 
     def _picture(self, place: Place, name: bytes) -> bytes:
         return self._keyring.seal(place.cell).open(name, _present(self.pictures.get(name)))

@@ -50,7 +50,7 @@ class Shard:
             for query, found in zip(queries, index.search(queries), strict=True):
                 dots, rows = found.dots.tolist(), found.row_keys.tolist()
                 values = list(map(reader.value, rows))
-                shortlist = Shortlist(dots, rows, values, found.searched, index.count)
+                shortlist = Shortlist(dots, rows, values, found.searched, index.held(query.hidden))
                 shortlists.append(cut_ties(query, shortlist))
         return shortlists
 

@@ -16,7 +16,7 @@ from sketchid.shard.disk import sync_folder
 from sketchid.shard.entries import Change, Content, Entry
 from sketchid.shard.errors import DiskFull, StoreLost
 from sketchid.shard.keyring import Keyring
-from sketchid.shard.keys import KEY_BYTES, person_key
+from sketchid.shard.keys import KEY_BYTES, agency_key, person_key
 from sketchid.shard.reader import BUCKET, CELL, VERSION, Place, Reader, ScanRow
 from sketchid.shard.tables import PICTURES, RECORDS, StoreSpec, Tables
 
@@ -91,8 +91,8 @@ class Store:
         """Free the room of old pictures. Any that a crash leaves are erased with their cell."""
         with suppress(lmdb.DiskError), self.tables.pictures.begin(write=True) as pictures:
             for place in places:
-                pictures.delete(place.photo)
-                pictures.delete(place.portrait)
+                for name in place.photo, place.portrait, place.earlier:
+                    pictures.delete(name)
 
     def _apply(self, reader: Reader, entry: Entry) -> Applied:
         version, old = reader.state(entry.key)
@@ -114,7 +114,7 @@ class Store:
             return Applied(Change.REMOVED, old)
         # A record keeps its cell for life, so that erasing it erases its earlier versions too.
         cell = old.cell if old else self.keyring.allocate()
-        row = BUCKET.pack(bucket_of(entry.content.record)) + entry.key
+        row = BUCKET.pack(bucket_of(entry.content.card)) + entry.key
         place = Place(row, cell, VERSION.pack(entry.version))
         self._insert(reader, entry.key, place, entry.content)
         self._set_state(reader.txn, entry, place)
@@ -130,21 +130,38 @@ class Store:
 
     def _insert(self, reader: Reader, key: bytes, place: Place, content: Content) -> None:
         seal, person = self.keyring.seal(place.cell), self._person(content.record)
-        value = seal.close(place.row, rows.encode(content.record, person or key, content.templates))
-        reader.txn.put(place.row, CELL.pack(place.cell) + value, db=self.tables.rows)
-        if person:
-            reader.txn.put(person + place.row, b"", db=self.tables.people)
-        for name, picture in (place.photo, content.photo), (place.portrait, content.portrait):
+        agency = agency_key(self.spec.secret, content.record.agency)
+        value = rows.encode(content.card, person or key, agency, content.templates)
+        sealed = CELL.pack(place.cell) + seal.close(place.row, value)
+        reader.txn.put(place.row, sealed, db=self.tables.rows)
+        for table, link in self._links(content.record, place):
+            reader.txn.put(link, b"", db=table)
+        for name, picture in (
+            (place.photo, content.photo),
+            (place.portrait, content.portrait),
+            (place.earlier, rows.dump_history(content.earlier)),
+        ):
             reader.pictures.put(name, seal.close(name, picture))
 
     def _delete(self, txn: lmdb.Transaction, place: Place, held: Content | None) -> None:
-        people = self.tables.people
         if held:
-            txn.delete(self._person(held.record) + place.row, db=people)
+            links = self._links(held.record, place)
         else:  # too damaged to say whose it was
-            for link in [link for link, _ in txn.cursor(people) if link[KEY_BYTES:] == place.row]:
-                txn.delete(link, db=people)
+            links = [
+                (table, bytes(link))
+                for table in (self.tables.people, self.tables.owners)
+                for link, _ in txn.cursor(table)
+                if link[-KEY_BYTES:] == place.row[BUCKET.size :]
+            ]
+        for table, link in links:
+            txn.delete(link, db=table)
         txn.delete(place.row, db=self.tables.rows)
+
+    def _links(self, record: Record, place: Place) -> list[tuple[lmdb._Database, bytes]]:
+        """The keys by which a record is found from its agency and from its person."""
+        agency, person = agency_key(self.spec.secret, record.agency), self._person(record)
+        links = [(self.tables.owners, agency + place.row[BUCKET.size :])]
+        return links + [(self.tables.people, person + place.row)] * bool(person)
 
     def _person(self, record: Record) -> bytes:
         return person_key(self.spec.secret, record.person_id) if record.person_id else b""

@@ -10,7 +10,7 @@ import lmdb
 from sketchid.shard.disk import claim
 from sketchid.shard.errors import StoreError, StoreLost
 
-FORMAT = 1
+FORMAT = 2
 # Address space only. The map is never resized, since that would invalidate open snapshots.
 MAP_BYTES = 1 << 42
 # Pictures have a file of their own, or a restart would have to pick the rows out from among them.
@@ -42,8 +42,8 @@ class Tables:
                 self.pictures, self.env = (
                     opened.enter_context(_open(folder / name)) for name in (PICTURES, RECORDS)
                 )
-                self.meta, self.versions, self.rows, self.people = map(
-                    self.env.open_db, (b"meta", b"versions", b"rows", b"people")
+                self.meta, self.versions, self.rows, self.people, self.owners = map(
+                    self.env.open_db, (b"meta", b"versions", b"rows", b"people", b"owners")
                 )
             except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError) as error:
                 raise StoreLost(f"the store {folder} is damaged ({error})") from None

@@ -2,7 +2,7 @@
 
 from sketchid.records.filters import Filter
 from sketchid.records.record import Record
-from sketchid.shard.entries import Content, Entry
+from sketchid.shard.entries import Card, Content, Entry
 from sketchid.shard.keys import record_key
 from sketchid.shard.ranking import Query, merge
 from sketchid.shard.shard import Shard
@@ -20,7 +20,9 @@ def open_shard(folder, create=True, models=(MODEL,)):
 def entry(record, version, template=bytes(16), photo=b"photo"):
     """With no template, the record's removal."""
     key = record_key(SPEC.secret, record.agency, record.record_id)
-    return Entry(key, version, template and Content(record, {MODEL: template}, photo, b"portrait"))
+    return Entry(
+        key, version, template and Content(Card(record), {MODEL: template}, photo, b"portrait")
+    )
 
 
 def found(shard, wanted=None, probe=bytes(32), top=100, model=MODEL):

@@ -176,7 +176,9 @@ def test_a_replica_that_was_away_never_serves_what_was_deleted_or_corrected(clus
     )
     deleted, corrected, *_ = held_by(cluster, away, gallery)
     cluster.kill(cluster.nodes["b"])
-    assert cluster.client.expunge("x", deleted.record_id, order="1").pending_nodes == ["b"]
+    assert cluster.client.records.expunge(
+        deleted.record_id, agency="x", order="1"
+    ).pending_nodes == ["b"]
     del gallery[deleted]
     enroll(cluster, cast, gallery, {replace(corrected, name="Corrected"): gallery.pop(corrected)})
     cluster.kill(cluster.nodes["c"])
@@ -283,7 +285,7 @@ def test_a_lost_head_is_rebuilt_from_a_mirror(cluster, cast, gallery):
     cluster.start(cluster.server, cluster.nodes[HEAD])
     cluster.await_healthy()
     assert search_id in (cluster.server.folder / "audit.jsonl").read_text()
-    assert not cluster.client.verify_audit().fault
+    assert not cluster.client.audit.verify().fault
     assert_answers(cluster, cast, gallery)
 
 

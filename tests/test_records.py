@@ -5,9 +5,11 @@ import pytest
 from sketchid.records.codes import Race, Sex
 from sketchid.records.dates import parse_date
 from sketchid.records.errors import RecordError
+from sketchid.records.export import read_export
 from sketchid.records.filters import Filter, parse_filter
-from sketchid.records.manifest import Booking, Refusal, read_export
 from sketchid.records.record import Record, parse_record
+from sketchid.records.rows import Booking, Refusal
+from sketchid.records.table import Hints
 
 CLEAN = (
     "record_id,image,name,dob,sex,race\n"
@@ -19,7 +21,7 @@ CLEAN = (
 def read(tmp_path, text, **options):
     path = tmp_path / "export.csv"
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return list(read_export(path, "county", **options).rows)
+    return list(read_export(path, "county", Hints(**options)).rows)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,8 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
         "5 Mar 1980",
         "March 5th, 1980",
         "05-MAR-80",
+        "05MAR1980",
+        "Wednesday, March 5, 1980",
         "1980-03-05T00:00:00Z",
     ],
 )
@@ -74,6 +78,11 @@ def test_day_and_month_are_never_guessed(tmp_path):
     ("row", "cause"),
     [
         (",a.jpg,,", "record_id is empty"),
+        ('2,"a.jpg,,', "quotation mark"),
+        ('2,a.jpg,,"Bud" Lee', "quotation mark"),
+        pytest.param("2,a.jpg,," + "x" * 200_000, "too long", id="long cell"),
+        ("1.23457E+11,a.jpg,,", "a spreadsheet rounded"),
+        ("2,a.jpg,29305,", "spreadsheet's day number"),
         ("2,,,", "image is empty"),
         ("2,a.jpg,1990-02-30,", "not a date"),
         ("2,a.jpg,2999-01-01,", "between 1880 and today"),
@@ -95,7 +104,6 @@ def test_a_bad_row_is_refused_and_the_rest_go_on(tmp_path, row, cause):
     [
         ("name,dob\nLee,\n", "no header row that names record_id and image"),
         ("record_id,image\n", "holds no bookings"),
-        ('record_id,image\n1,"a.jpg\n2,b.jpg\n', "line 2.*quotation marks"),
         ("record_id,image,Image\n1,a.jpg,b.jpg\n", "two columns"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
     ],

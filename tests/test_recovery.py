@@ -14,7 +14,7 @@ import pytest
 
 from lab.commands import Served, eventually, signal_all, sketchid, survivors, titled
 from lab.people import random_record
-from sketchid.client import Record, Refused, Unavailable
+from sketchid.client import Patience, Record, Refused, Unavailable
 from sketchid.coordinator.archive import Archive
 from sketchid.coordinator.deployment import Deployment
 from sketchid.coordinator.journal import Journal
@@ -46,7 +46,7 @@ def test_kill_9_loses_nothing_acknowledged_and_leaves_no_process(server, cast, g
     bookings = [(record, cast.photos[n]) for record, n in sent.items()]
     acknowledged = 0
     with pytest.raises(Unavailable):
-        for acknowledged, _ in enumerate(server.client.enroll(bookings), 1):
+        for acknowledged, _ in enumerate(server.client.enroll(bookings, patience=Patience(0)), 1):
             if acknowledged == 20:
                 server.process.kill()
     assert eventually(lambda: not survivors(family), 5)
@@ -136,7 +136,8 @@ def test_sigterm_lets_an_enrollment_finish_and_an_order_cut_short_is_carried_out
     # As if it had been killed between the ledger and the shard.
     deployment = Deployment(server.folder)
     key = record_key(deployment.secrets.records, "west", "T0")
-    Journal(deployment.ledger_file, lambda _: None).append("expunge", key=key.hex(), order="CR-0")
+    ledger = Journal(deployment.ledger_file, deployment.secrets.signer, lambda _: None)
+    ledger.append("expunge", keys=[key.hex()], order="CR-0")
     gallery |= sent
     del gallery[Record("west", "T0")]
     server.start()
@@ -152,7 +153,7 @@ def test_a_restore_never_rolls_back_the_audit_or_an_expungement(server, cast, ga
     del gallery[expunged]
     assert_answers(server, cast, gallery)
     with pytest.raises(Refused, match="no such record"):
-        server.client.expunge("east", "never-enrolled", order="CR-2")
+        server.client.records.expunge("never-enrolled", agency="east", order="CR-2")
     list(server.client.enroll([(Record("east", "later"), cast.photos[0])]))
     assert "is being served" in sketchid("restore", backup, server.folder, check=False).stderr
     assert server.stop() == 0
@@ -173,7 +174,7 @@ def test_a_restore_never_rolls_back_the_audit_or_an_expungement(server, cast, ga
     server.await_settled()
     assert_answers(server, cast, gallery)
     assert (server.folder / "audit.jsonl").read_bytes().startswith(history)
-    assert not server.client.verify_audit().fault
+    assert not server.client.audit.verify().fault
     [outcome] = server.client.enroll([(replace(expunged, name="Again"), cast.photos[0])])
     assert "expunged" in outcome.cause
 
@@ -185,9 +186,7 @@ def test_a_damaged_backup_is_refused(server, tmp_path):
         zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad,
     ):
         for name in good.namelist():
-            bad.writestr(
-                name, b"" if name == "expunged.jsonl" or name.endswith("0") else good.read(name)
-            )
+            bad.writestr(name, b"" if name == "records/0" else good.read(name))
     assert (
         "damaged" in sketchid("restore", tmp_path / "bad.zip", tmp_path / "new", check=False).stderr
     )

@@ -52,7 +52,7 @@ def test_no_search_mixes_two_models_and_writes_go_on(
     while other_cast not in seen:
         seen.append(answering(server, gallery, cast, other_cast))
         expunged, corrected = rng.sample(list(gallery), 2)
-        server.client.expunge("east", expunged.record_id, order="1")
+        server.client.records.expunge(expunged.record_id, agency="east", order="1")
         del gallery[expunged], gallery[corrected]
         writes = {replace(corrected, name="Other"): 1, Record("east", f"N{len(seen)}"): 2}
         list(server.client.enroll((record, cast.photos[n]) for record, n in writes.items()))

@@ -22,7 +22,7 @@ from PIL import Image
 from lab import reference
 from lab.commands import Served, eventually, titled
 from lab.people import random_filter, random_record
-from sketchid.client import Busy, Client, Filter, Record, Refused, Unavailable
+from sketchid.client import Busy, Client, Filter, Patience, Record, Refused, Unavailable
 from sketchid.client.profile import Profile
 from sketchid.face import images
 from sketchid.face.extract import Extractor
@@ -104,7 +104,7 @@ def test_both_ways_gives_each_record_the_better_of_its_two_scores(server, cast, 
         assert [(c.record, c.score) for c in listed] == reference.ranked(scored, Filter(), top)
     assert [c.score for c in listed] == [scores[gallery[c.record]][c.mirrored] for c in listed]
     assert (gallery[listed[0].record], listed[0].mirrored) == (3, True)
-    assert audit(server)[-1]["both_ways"]
+    assert audit(server)[-1]["settings"]["both_ways"]
 
 
 def test_a_person_is_listed_once_with_their_other_bookings(server, cast, gallery):
@@ -137,7 +137,7 @@ def test_every_search_is_recorded_and_no_probe_is_enrolled(server, cast, gallery
         "26-0042",
     )
     assert entry["probe_sha256"] == hashlib.sha256(cast.sketches[1]).hexdigest()
-    assert entry["candidates"] == [
+    assert [[*row[:2], row[3]] for row in entry["candidates"]] == [
         [c.record.agency, c.record.record_id, c.score] for c in result.candidates
     ]
     for image, terms, cause in (
@@ -253,7 +253,11 @@ def test_too_many_enrollments_are_turned_away_and_searches_go_on(server, cast, g
         url = server.client.status().metrics_url
         eventually(lambda: b'kind="enrollment"} 16.0' in urllib.request.urlopen(url).read(), 10)
         with pytest.raises(Busy, match="try again") as refusal:
-            list(server.client.enroll([(Record("east", "new"), cast.photos[0])]))
+            list(
+                server.client.enroll(
+                    [(Record("east", "new"), cast.photos[0])], patience=Patience(0)
+                )
+            )
         assert refusal.value.retry_after_seconds == 0.5
         assert server.client.search(cast.sketches[0], **CASE).coverage.complete
         for _ in calls:
@@ -272,9 +276,9 @@ def test_enroll_reports_each_bad_row_and_search_agrees_with_evaluate(
     manifest = (sample / "gallery.csv").read_text().replace("photos/", f"{sample}/photos/")
     (tmp_path / "g.csv").write_text(manifest + "X1,none.jpg\n,a.jpg\nX3,g.csv\n")
     done = server.run("enroll", tmp_path / "g.csv", "--agency", "north", check=False)
-    assert (done.returncode, done.stdout) == (
+    assert (done.returncode, done.stdout.splitlines()[0]) == (
         1,
-        "30 enrolled, 0 updated, 0 unchanged, 3 refused.\n",
+        "30 enrolled, 0 updated, 0 unchanged, 3 refused.",
     )
     assert [line[line.index("(line") :][:8] for line in done.stderr.splitlines()] == [
         "(line 32",

@@ -72,7 +72,7 @@ def test_a_full_disk_gives_a_clear_error_and_a_store_that_still_opens(model, cas
             (tmp_path / "ballast").write_bytes(bytes(60 << 20))
             with pytest.raises(ClientError, match=r"disk .* is full"):
                 list(server.client.enroll([(Record("a", "3"), cast.photos[0])]))
-            server.client.expunge("a", "2", order="1")
+            server.client.records.expunge("2", agency="a", order="1")
             with suppress(OSError):
                 (tmp_path / "more").write_bytes(bytes(60 << 20))
             with pytest.raises(ClientError, match="make room"):
@@ -81,7 +81,7 @@ def test_a_full_disk_gives_a_clear_error_and_a_store_that_still_opens(model, cas
         (tmp_path / "more").unlink()
         with server:
             assert server.client.search(cast.sketches[0], **CASE).coverage.searched == 1
-            assert not server.client.verify_audit().fault
+            assert not server.client.audit.verify().fault
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
 

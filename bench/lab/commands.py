@@ -6,12 +6,15 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from sketchid.client import Client, Unavailable
+from sketchid.coordinator.policy import Policy
+from sketchid.shard.disk import replace_file
 
 SKETCHID = [sys.executable, "-P", "-m", "sketchid.console"]
 
@@ -113,7 +116,17 @@ class Served(Daemon):
     @classmethod
     def init(cls, folder: Path, model: Path, *options: object, **more: Any) -> Served:
         sketchid("init", folder, "--authority", "Test", "--model", model, "--port", 0, *options)
-        return cls(folder, **more)
+        (served := cls(folder, **more)).set_policy(max_candidates=10_000)  # to list everyone
+        return served
+
+    def set_policy(self, **rules: Any) -> None:
+        path = self.folder / "policy.toml"
+        replace_file(path, replace(Policy.load(path), **rules).dumps())
+
+    def add_user(self, name: str, role: str, agency: str = "") -> Client:
+        """Their profile is beside the folder, under their name."""
+        self.client.users.add(name, role, agency).save(path := self.folder.with_name(name))
+        return Client(path)
 
     def __enter__(self) -> Served:
         self.start()
@@ -136,8 +149,8 @@ class Served(Daemon):
 
         return eventually(settled, seconds)
 
-    def run(self, *arguments: object, **options: Any) -> Any:
-        """A client command."""
-        return sketchid(
-            *arguments, env=os.environ | {"SKETCHID_PROFILE": str(self.profile)}, **options
-        )
+    def run(self, *arguments: object, user: str = "", **options: Any) -> Any:
+        """A client command, by the admin or by one whom `add_user` has added."""
+        profile = self.folder.with_name(user) if user else self.profile
+        options.setdefault("cwd", self.folder.parent)
+        return sketchid(*arguments, env=os.environ | {"SKETCHID_PROFILE": str(profile)}, **options)

@@ -14,7 +14,7 @@ from sketchid.face.synthetic.census import draw_demographics
 from sketchid.face.template import pack, quantize
 from sketchid.records.codes import Race, Sex
 from sketchid.records.record import Record
-from sketchid.shard.entries import Content, Entry
+from sketchid.shard.entries import Card, Content, Entry
 from sketchid.shard.keys import KeyRange, record_key
 from sketchid.shard.store import Store
 from sketchid.shard.tables import StoreSpec
@@ -22,6 +22,7 @@ from sketchid.shard.tables import StoreSpec
 BATCH = 50_000
 WRITE_BATCH = 200_000
 AGENCY = "crowd"
+FILING = "0" * 64, "", "20270101T000000Z-0000"  # as long as an enrolled record's
 
 
 def record_id(row: int) -> str:
@@ -79,7 +80,7 @@ def _fill_store(
         for (key, row), person in zip(batch, draw_demographics(len(batch), rng), strict=True):
             traits = person.dob, Sex(person.sex), Race(person.race)
             record = Record(AGENCY, record_id(row), f"SID{row}", f"Synthetic {row}", *traits)
-            content = Content(record, {model: templates[row].tobytes()}, b"", b"")
+            content = Content(Card(record, *FILING), {model: templates[row].tobytes()}, b"", b"")
             entries.append(Entry(key, 1, content))
         store.write(entries)
     store.close()

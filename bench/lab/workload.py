@@ -5,10 +5,11 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from lab.history import History, Identity
 from lab.people import Cast, random_filter, random_record
-from sketchid.client import Client, Filter, Refused, Unavailable
+from sketchid.client import Client, Filter, Patience, Refused, Unavailable
 
 RECORDS = 300
 EVERYONE = 10_000
@@ -40,7 +41,7 @@ class Workload:
         sketch: int = 0,
         wanted: Filter | None = None,
         top: int = EVERYONE,
-        partial: bool = False,
+        allow_partial: bool = False,
     ) -> bool:
         """Judge one answer, and return whether it was complete."""
         mark, wanted = self.history.mark(), wanted or Filter()
@@ -50,10 +51,12 @@ class Workload:
             offense="Test",
             top=top,
             filter=wanted,
-            allow_partial=partial,
+            allow_partial=allow_partial,
         )
         self.history.judge(mark, result, sketch, wanted, top)
-        self.history.violations["partial_unmarked"] += not (partial or result.coverage.complete)
+        self.history.violations["partial_unmarked"] += not (
+            allow_partial or result.coverage.complete
+        )
         self.counts["searches" if result.coverage.complete else "partial_searches"] += 1
         return result.coverage.complete
 
@@ -81,7 +84,7 @@ class Workload:
 
     def _expunge(self, identity: Identity) -> None:
         try:
-            self._client.expunge(*identity, order="Test")
+            self._client.records.expunge(identity[1], agency=identity[0], order="Test")
         except Refused:  # only acknowledged records are chosen, so this one was there
             self.history.violations["lost_writes"] += 1
         else:
@@ -94,7 +97,7 @@ class Workload:
         identities = rng.sample(self._live, min(len(self._live), 3))
         if len(self._live) < RECORDS:
             identities.append((rng.choice("xy"), f"R{len(self.history.lives)}"))
-        bookings = []
+        bookings, enroll = [], partial(self._client.enroll, patience=Patience(0))
         for identity in identities:
             person = f"P{int(identity[1][1:]) % 40 + 1}" * identity[1].endswith(("1", "2", "3"))
             record = random_record(
@@ -103,7 +106,7 @@ class Workload:
             photo = rng.randrange(len(self._cast.photos))
             self.history.attempt(identity, (record, photo))
             bookings.append((record, self._cast.photos[photo]))
-        for identity, outcome in zip(identities, self._client.enroll(bookings), strict=True):
+        for identity, outcome in zip(identities, enroll(bookings), strict=True):
             if outcome.kind == "refused":
                 self.counts["refused"] += 1
                 continue
@@ -111,5 +114,5 @@ class Workload:
             self.counts["writes"] += 1
             self._live += [identity] * (identity not in self._live)
         if rng.random() < 0.2:
-            again = [outcome.kind for outcome in self._client.enroll(bookings)]
+            again = [outcome.kind for outcome in enroll(bookings)]
             self.history.violations["duplicates"] += again.count("enrolled")
