@@ -1,5 +1,6 @@
 """A shard's templates in memory, in blocks of 64 rows that each belong to one bucket."""
 
+import itertools
 import mmap
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -41,7 +42,7 @@ class Index:
         self._vacant: dict[int, list[int]] = defaultdict(list)
         self.count = 0
         # Each agency's key has a small number, and each number a count of records in use.
-        self._numbers: dict[bytes, int] = defaultdict(lambda: len(self._numbers))
+        self._numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
         self._in_use: Counter[int] = Counter()
         # More than the machine could hold.
         blocks = psutil.virtual_memory().total // self._scan_row.itemsize // BLOCK_ROWS

@@ -1,13 +1,15 @@
 import csv
 import io
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image
 
 from lab.onnx_graph import Graph
-from sketchid.face import images, modelfile
+from lab.scanner import WAYS, form, saved, side_by_side, sized
+from sketchid.face import modelfile
 from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ImageError, ModelError
 from sketchid.face.extract import Extractor, Finder
@@ -29,46 +31,18 @@ def codes(cast):
     return unpack(np.frombuffer(b"".join(cast.templates), np.uint8).reshape(-1, 256))
 
 
-def saved(image, kind="PNG", **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def on_its_side_with_exif(image):
-    exif = Image.Exif()
-    exif[274] = 6
-    return saved(image.rotate(90, expand=True), "JPEG", exif=exif)
-
-
-def ink_on_transparency(image):
-    ink = Image.new("RGBA", image.size, "black")
-    ink.putalpha(ImageOps.invert(image))
-    return saved(ink)
+def opened(file):
+    return Image.open(io.BytesIO(file))
 
 
 def test_sketches_find_their_synthetic_people(cast):
     assert np.mean(np.argmax(cast.scores, axis=1) == np.arange(len(cast.scores))) >= 0.8
 
 
-@pytest.mark.parametrize(
-    "resave",
-    [
-        on_its_side_with_exif,
-        ink_on_transparency,
-        lambda image: saved(Image.fromarray(np.asarray(image).astype(np.uint16) * 257)),
-        lambda image: saved(image.convert("CMYK"), "TIFF"),
-        lambda image: saved(image.convert("P"), "BMP"),
-        lambda image: saved(image, "JPEG2000"),
-        lambda image: saved(image.resize((3200, 4000)), "JPEG"),
-        lambda image: saved(image.rotate(20, fillcolor=246), "WEBP"),
-        lambda image: saved(image.rotate(90, expand=True)),
-        lambda image: saved(image.rotate(180)),
-    ],
-)
-def test_a_sketch_finds_the_same_person_however_it_was_saved(extractor, cast, codes, resave):
-    file = resave(Image.open(io.BytesIO(cast.sketches[0])))
-    assert extractor.model.probe(extractor.find(file).face).dots(codes).argmax() == 0
+@pytest.mark.parametrize("way", sorted(WAYS.keys() - {"blurred"}))
+def test_a_sketch_finds_the_same_person_however_it_was_sent(extractor, cast, codes, way):
+    found = extractor.find(WAYS[way](opened(cast.sketches[0])))
+    assert extractor.model.probe(found.face).dots(codes).argmax() == 0
 
 
 def test_the_fused_score_is_the_weighted_sum_of_z_scores(extractor, cast, codes):
@@ -98,10 +72,41 @@ def test_what_is_not_a_face_gets_no_template(extractor, cast):
             extractor.find(file)
 
 
-def test_a_second_face_is_reported(extractor, cast):
-    pair = np.hstack([images.decode(photo) for photo in cast.photos[:2]])
-    assert "several faces" in extractor.find(images.encode_jpeg(pair)).warnings[0]
+@pytest.mark.parametrize("join", [side_by_side, form])
+def test_two_faces_are_refused_until_the_eyes_of_one_are_given(extractor, cast, codes, join):
+    pair = join(*map(opened, cast.photos[:2]))
+    with pytest.raises(ImageError, match=r"several faces.*eye positions") as refusal:
+        extractor.find(saved(pair))
+    eyes = np.array(re.search(r"one has ([\d,]+)", str(refusal.value))[1].split(","), float)
+    is_left = eyes[0] < pair.width / 2
+    meant = is_left if join is form else not is_left
+    # Positions count in the image as it is shown, whatever its size, and in either order.
+    large = saved(pair.resize((3 * pair.width, 3 * pair.height)), "JPEG")
+    for file, given in (saved(pair), eyes), (large, np.roll(3 * eyes + 6, 2)):
+        face = extractor.find(file, given.tolist()).face
+        assert extractor.model.probe(face).dots(codes).argmax() == meant
+    for nowhere in [5, 5, 40, 5], [9, 9, 9, 9], [90_000, 5, 90_100, 5]:
+        with pytest.raises(ImageError, match="no face found at those eye positions"):
+            extractor.find(saved(pair), nowhere)
+
+
+def test_the_front_view_of_a_card_is_used_and_a_bystander_never_is(shared, extractor, cast, codes):
+    photos = shared / "faces/lfw/photos"
+    profile = Image.open(photos / "1763.jpg").crop((45, 25, 205, 225))
+    for card in (opened(cast.photos[0]), profile), (profile, opened(cast.photos[0])):
+        face = extractor.find(saved(side_by_side(*card))).face
+        assert extractor.model.probe(face).dots(codes).argmax() == 0
+    # The subject is in profile, and someone behind him faces the camera.
+    found = extractor.find((photos / "4928.jpg").read_bytes())
+    assert found.mesh.eyes[:, 0].max() < 160
+    assert "the head is turned" in extractor.find((photos / "5690.jpg").read_bytes()).warnings[-1]
+
+
+def test_poor_quality_is_told_in_words(extractor, cast):
+    photo = opened(cast.photos[0])
     assert not extractor.find(cast.photos[0]).warnings
+    assert "pixels between the eyes" in extractor.find(saved(sized(photo, 70))).warnings[0]
+    assert "blurred" in extractor.find(WAYS["blurred"](photo)).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import accuracy
+import enroll
 import faults
 from lab.commands import Served
 from lab.network import Network, why_not
@@ -120,3 +121,10 @@ def test_the_speed_benchmark_runs_and_gets_the_brute_force_lists(model, tmp_path
     import search  # here, since only the long tests have Faiss
 
     assert search.measure(tmp_path, 1000, model)["identical_to_brute_force"]
+
+
+def test_an_import_that_is_cut_three_ways_ends_with_every_row_once(model, tmp_path):
+    report = enroll.measure(tmp_path, 2000, model)
+    assert (report["killed"]["exit"], report["resumed"]["exit"]) == (-9, 0)
+    assert (report["records"], report["every_id_once"]) == (2000, True)
+    assert report["again"]["unchanged"] == 2000
