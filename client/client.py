@@ -118,9 +118,18 @@ class Client:
         patience: Patience | None = None,
         resend: bool = False,
     ) -> Iterator[tuple[Row, Outcome]]:
-        """As `enroll`, for the rows that `read_export` gives, refused ones included."""
-        upload = Upload[Row](self._connection, batch or new_batch(), patience or Patience(), resend)
-        for row, outcome in upload.run(map(_item, rows)):
+        """As `enroll`, for the rows that `read_export` gives, refused ones included.
+
+        Of rows that share an id, the first that can be used is enrolled.
+        """
+        terms = self._connection, batch or new_batch(), patience or Patience(), resend
+        unfilled: set[str] = set()
+        for row, outcome in Upload[Row](*terms).run(map(_item, rows)):
+            if isinstance(row, Refusal) and row.twin and row.twin.record.record_id in unfilled:
+                [(row, outcome)] = Upload[Row](*terms).run([_item(row.twin)])
+            if isinstance(row, Booking):
+                is_faulty = outcome.kind == "refused" and not outcome.standing
+                (unfilled.add if is_faulty else unfilled.discard)(row.record.record_id)
             if isinstance(row, Booking) and row.warnings:
                 outcome = replace(outcome, warnings=row.warnings + outcome.warnings)
             yield row, outcome

@@ -45,7 +45,11 @@ class Detector:
     def in_middle(self, image: Array, view: complex) -> list[Detection]:
         """The faces that are about upright in that view."""
         size = np.array(image.shape[1::-1])
-        return list(self._detect(image, size / 2, size.max() / 2 / view))
+        return self.around(image, size / 2, size.max() / 2 / view)
+
+    def around(self, image: Array, centre: Array, reach: complex) -> list[Detection]:
+        """Those in the square whose right edge is `reach` from `centre`."""
+        return list(self._detect(image, centre, reach))
 
     def in_tiles(self, image: Array, view: complex) -> list[Detection]:
         """As `in_middle`, but all over the image, in views that overlap by half."""

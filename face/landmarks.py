@@ -104,7 +104,7 @@ class Landmarker(threading.local):
             for pair, view in itertools.product((eyes, eyes[::-1]), (image, stretched)):
                 down = (pair[1] - pair[0])[::-1] * [-1, 1]
                 box = Detection(pair.mean(axis=0) + 0.5 * down, SIDE_IN_SPANS * span, pair, 0)
-                mesh = self._fit(view, box)
+                mesh = self._fit_upright(view, box)
                 if mesh.presence >= 0 and np.abs(mesh.eyes - pair).max() <= EYE_TOLERANCE * span:
                     meshes.append(mesh)
         if not meshes:
@@ -149,6 +149,16 @@ class Landmarker(threading.local):
         return replace(first, bystanders=len(others), rivals=len(frontal))
 
     def _fit(self, image: Array, face: Detection) -> Mesh:
+        mesh = self._fit_upright(image, face)
+        if face.side >= SMALL_FACE * max(image.shape):
+            return mesh
+        # Among the many views of a page, one is often sure of a face that is upside down.
+        reach = complex(*(face.eyes[0] - face.eyes[1]))
+        turned = self._detector.around(image, face.centre, 1.2 * face.side * reach / abs(reach))
+        meshes = [self._fit_upright(image, each) for each in turned[:1]]
+        return max([mesh, *meshes], key=lambda each: each.presence)
+
+    def _fit_upright(self, image: Array, face: Detection) -> Mesh:
         mesh = self._fit_once(image, face)
         if mesh.presence < SURE_PRESENCE:
             centre = (mesh.points.min(axis=0) + mesh.points.max(axis=0)) / 2

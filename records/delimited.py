@@ -14,7 +14,7 @@ from sketchid.records.files import File, opened, unreadable
 MAX_LINE = 1 << 20
 # A spreadsheet would run the first as a formula, and would change the second into another number
 # or a date. An apostrophe keeps both as text, and is taken off again on reading.
-RISKY = re.compile(r"[\s=+\-@']|(?![1-9]\d{0,10}$|\d{4}-\d\d-\d\d$)\d[\d\-/.:Ee+]*$")
+RISKY = re.compile(r"[\s=+\-@']|(?!0$|[1-9]\d{0,10}$|\d{4}-\d\d-\d\d$)\d[\d\-/.:Ee+]*$")
 GUARDED = re.compile(r"'([\s=+\-@'\d].*)|=\"([^\"]*)\"", re.DOTALL)
 
 

@@ -124,5 +124,5 @@ def _once(row: Booking | Refusal, ids: Roll) -> Booking | Refusal:
         row.record.record_id, hash((row.record, row.image, row.eyes)), row.origin
     ):
         cause = f"an earlier row has this id and other contents ({other}); keep one of them"
-        return Refusal(row.origin, row.cells, cause)
+        return Refusal(row.origin, row.cells, cause, twin=row)
     return row

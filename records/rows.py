@@ -52,9 +52,12 @@ class Booking:
 
 @dataclass(frozen=True)
 class Refusal:
+    """`twin` is the row as a booking, if its only fault is that an earlier row has its id."""
+
     origin: str
     cells: dict[str, str]
     cause: str
+    twin: Booking | None = None
 
 
 def interpret(given: Given, agency: str, orders: Mapping[str, Order | None]) -> Booking | Refusal:

@@ -2,7 +2,10 @@
 
 import csv
 import json
+import os
 import re
+import subprocess
+import sys
 import urllib.request
 import zipfile
 from contextlib import closing
@@ -201,3 +204,22 @@ def test_each_shared_format_gets_the_right_outcome(server, shared, tmp_path):
         assert causes.get(name, "no face") in rows[name]["cause"]
     [face] = server.client.records.read("jck tattoo sap20", agency="formats", photos=True)
     assert (len(rows), len(face.photo)) == (16, 124_750)
+
+
+def test_client_commands_need_nothing_that_windows_lacks(server, county):
+    """There the server's libraries are not installed, and these modules do not exist."""
+    absent = "fcntl resource pwd grp termios ray cv2 numba numpy scipy lmdb psutil filelock joblib"
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))\n"
+    script += "from sketchid.console.main import main; main()"
+    (county / "e.csv").write_text("id,photo,name\n1,1.jpg,\u5f20\n", "utf-8")
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252", "SKETCHID_PROFILE": str(server.profile)}
+    for command in (
+        "status",
+        "enroll e.csv --agency laptop",
+        "records list --agency laptop",
+        "search 1.jpg --case W --offense x --sheet sheet.png",
+        "case export W --out case.zip",
+        "user add laptop --role enroller --agency laptop --out laptop.profile",
+    ):
+        run = [sys.executable, "-c", script, *command.split()]
+        subprocess.run(run, cwd=county, env=narrow, check=True, capture_output=True)

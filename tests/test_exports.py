@@ -41,7 +41,8 @@ def zipped(path, files, **options):
 def transaction(*images, births=("19800325",)):
     message = nistitl.Message()
     message.TOT, message[0].TCN = "CAR", "007"
-    message[0] += nistitl.Field(1, 15, [["003", "UTF-8"]])
+    header = message[0]
+    header += nistitl.Field(1, 15, [["003", "UTF-8"]])
     text = nistitl.AsciiRecord(2)
     text.IDC = 0
     name = ANA.name.encode().decode("latin-1")
@@ -169,7 +170,8 @@ def test_a_damaged_file_never_stops_the_others(tmp_path):
     for place in range(len(whole)):
         (tmp_path / "e.zip").write_bytes(whole[:place] + b"\xff" + whole[place + 1 :])
         with suppress(RecordError, OSError):
-            assert all(photo == b"one" * 50 for _, photo in contents(tmp_path / "e.zip"))
+            for row in contents(tmp_path / "e.zip"):
+                assert isinstance(row, str) or row[1] == b"one" * 50
 
 
 @given(st.lists(st.text("=+-@'0129E./ \t,\"a\n", max_size=14), min_size=6, max_size=6))

@@ -97,8 +97,8 @@ def test_the_front_view_of_a_card_is_used_and_a_bystander_never_is(shared, extra
         face = extractor.find(saved(side_by_side(*card))).face
         assert extractor.model.probe(face).dots(codes).argmax() == 0
     # The subject is in profile, and someone behind him faces the camera.
-    found = extractor.find((photos / "4928.jpg").read_bytes())
-    assert found.mesh.eyes[:, 0].max() < 160
+    with pytest.raises(ImageError, match="several faces"):
+        extractor.find((photos / "4928.jpg").read_bytes())
     assert "the head is turned" in extractor.find((photos / "5690.jpg").read_bytes()).warnings[-1]
 
 

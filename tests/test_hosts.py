@@ -22,7 +22,7 @@ from lab.cluster import HEAD, HOSTS, Cluster
 from lab.commands import SKETCHID, Daemon, eventually, signal_all
 from lab.network import why_not
 from lab.people import random_record
-from sketchid.client import Record, Unavailable
+from sketchid.client import Patience, Record, Unavailable
 from sketchid.coordinator.config import free_port
 from sketchid.coordinator.deployment import Deployment
 from sketchid.shard.keys import record_key
@@ -176,9 +176,8 @@ def test_a_replica_that_was_away_never_serves_what_was_deleted_or_corrected(clus
     )
     deleted, corrected, *_ = held_by(cluster, away, gallery)
     cluster.kill(cluster.nodes["b"])
-    assert cluster.client.records.expunge(
-        deleted.record_id, agency="x", order="1"
-    ).pending_nodes == ["b"]
+    receipt = cluster.client.records.expunge(deleted.record_id, agency="x", order="1")
+    assert cluster.client.records.receipt(receipt.receipt_id).pending_nodes == ["b"]
     del gallery[deleted]
     enroll(cluster, cast, gallery, {replace(corrected, name="Corrected"): gallery.pop(corrected)})
     cluster.kill(cluster.nodes["c"])
@@ -195,6 +194,7 @@ def test_a_replica_that_was_away_never_serves_what_was_deleted_or_corrected(clus
     cluster.start(cluster.nodes["c"])
     cluster.await_healthy()
     assert photo(cluster, away, deleted) is None
+    assert "confirmed by every replica" in cluster.server.run("receipt", receipt.receipt_id).stdout
     psutil.Process(
         next(c.pid for c in cluster.client.status().copies if c.store == twin.store)
     ).kill()
@@ -211,10 +211,11 @@ def test_a_write_that_reached_one_replica_does_not_split_them_for_good(cluster, 
     stopped = [psutil.Process(second.pid)]
     signal_all(stopped, signal.SIGSTOP)
     with ThreadPoolExecutor() as pool:
+        booking = corrected, cast.photos[gallery[record]]
         write = pool.submit(
-            list, cluster.client.enroll([(corrected, cast.photos[gallery[record]])])
+            list, cluster.client.enroll([booking], patience=Patience(0), resend=True)
         )
-        eventually(lambda: version(cluster, first, record) != before, 3)
+        eventually(lambda: version(cluster, first, record) != before, 4)
         cluster.kill(cluster.server)
         signal_all(stopped, signal.SIGKILL)
         assert isinstance(write.exception(), Unavailable)
@@ -284,7 +285,12 @@ def test_a_lost_head_is_rebuilt_from_a_mirror(cluster, cast, gallery):
     shutil.copytree(cluster.data("b") / "mirror", cluster.server.folder)
     cluster.start(cluster.server, cluster.nodes[HEAD])
     cluster.await_healthy()
-    assert search_id in (cluster.server.folder / "audit.jsonl").read_text()
+    searches = [item.search for item in cluster.client.cases.open(CASE["case"], export=True)]
+    assert (searches[-1].response.search_id, searches[-1].request.image) == (
+        search_id,
+        cast.sketches[0],
+    )
+    assert all(each.request.image for each in searches[1:])  # some from while that node was away
     assert not cluster.client.audit.verify().fault
     assert_answers(cluster, cast, gallery)
 

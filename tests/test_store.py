@@ -11,7 +11,7 @@ from stores import MODEL, SPEC, entry, found, open_shard
 from sketchid.records.codes import Sex
 from sketchid.records.filters import Filter
 from sketchid.records.record import Record
-from sketchid.shard import tables
+from sketchid.shard import rows, tables
 from sketchid.shard.entries import Change
 from sketchid.shard.errors import DiskFull, StoreError, StoreLost
 from sketchid.shard.keys import person_key
@@ -55,9 +55,9 @@ def test_a_correction_moves_the_record_between_buckets(shard):
     assert write(shard, entry(ANA, 1), entry(corrected, 2)) == [Change.ADDED, Change.UPDATED]
     assert (found(shard, Filter(Sex.FEMALE)), found(shard, Filter(Sex.MALE))) == ([], [corrected])
     with shard.store.read() as reader:
-        for person, bookings in ("SID4242", []), ("SID1", [corrected.as_text()]):
-            others = reader.other_bookings({person_key(SPEC.secret, person): b"another"})
-            assert list(others.values()) == bookings
+        for person, bookings in ("SID4242", []), ("SID1", [corrected]):
+            others = reader.bookings({person_key(SPEC.secret, person): b"another"})
+            assert [rows.card_in(each).record for each in others.values()] == bookings
 
 
 def test_ids_do_not_shift_after_a_removal(shard):
@@ -117,7 +117,7 @@ def test_a_sample_takes_from_each_bucket_in_turn(shard):
 def test_a_store_of_another_format_is_refused(tmp_path, monkeypatch):
     open_shard(tmp_path).store.close()
     monkeypatch.setattr(tables, "FORMAT", 0)
-    with pytest.raises(StoreError, match="has format 1"):
+    with pytest.raises(StoreError, match="has format 2"):
         open_shard(tmp_path)
 
 
@@ -183,14 +183,14 @@ def test_a_write_that_stops_between_its_two_files_changes_nothing(shard, monkeyp
     with monkeypatch.context() as patch, pytest.raises(DiskFull):
         patch.setattr(shard.store.tables, "env", Doomed())
         write(shard, entry(ANA, 2, photo=b"new"), entry(ANA, 3, photo=b"newer"))
-    assert shard.store.tables.pictures.stat()["entries"] == 6
+    assert shard.store.tables.pictures.stat()["entries"] == 9
     with shard.store.read() as reader:
         assert reader.entry(entry(ANA, 1).key) == entry(ANA, 1, photo=b"old")
 
 
 def test_replaced_and_removed_pictures_give_their_room_back(shard):
     write(shard, entry(ANA, 1), entry(ANA, 2, photo=b"new"), entry(ANA, 3, photo=b"new"))
-    assert shard.store.tables.pictures.stat()["entries"] == 2
+    assert shard.store.tables.pictures.stat()["entries"] == 3
     write(shard, entry(ANA, 4, None))
     assert shard.store.tables.pictures.stat()["entries"] == 0
 

@@ -96,3 +96,11 @@ groups:
         annotations:
           summary: The certificates expire within 30 days.
           runbook: docs/runbook.md#sketchidcertificateexpiring
+
+      - alert: SketchidFeedSilent
+        expr: time() - sketchid_last_import_timestamp_seconds > 3 * 86400
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: An agency has imported nothing for three days.
+          runbook: docs/runbook.md#sketchidfeedsilent

@@ -165,3 +165,16 @@ tests:
             exp_annotations:
               summary: The certificates expire within 30 days.
               runbook: docs/runbook.md#sketchidcertificateexpiring
+
+  - interval: 1m
+    input_series:
+      - {series: 'sketchid_last_import_timestamp_seconds{agency="north"}', values: -258000x50}
+    alert_rule_test:
+      - {alertname: SketchidFeedSilent, eval_time: 10m}
+      - alertname: SketchidFeedSilent
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, agency: north}
+            exp_annotations:
+              summary: An agency has imported nothing for three days.
+              runbook: docs/runbook.md#sketchidfeedsilent
