@@ -1,4 +1,4 @@
-"""Whether the figure "by chance" is true: how many strangers do get each value, or a smaller one."""
+"""Whether the figure "by chance" is true: how many strangers get each value or a smaller one."""
 
 import argparse
 import json
