@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from sketchid.client.results import Coverage
+from sketchid.proto import NOTICE as NOTICE
 
-NOTICE = "Leads only: this is not an identification, and not probable cause."
 CHANCE = "By chance: how many of the people searched would score as high with no tie to the probe."
 LEAST_CHANCE = 0.001
 

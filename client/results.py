@@ -77,6 +77,7 @@ class SearchResult:
     candidates: list[Candidate]
     warnings: list[str]
     probe_portrait: bytes = field(repr=False)
+    notice: str
 
 
 def to_outcome(message: pb.Outcome) -> Outcome:
@@ -108,6 +109,7 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
         candidates,
         list(message.warnings),
         message.probe_portrait,
+        message.notice,
     )
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from sketchid.client import Client, ClientError, Refused, SearchResult, parse_filter
-from sketchid.client.notices import NOTICE
 from sketchid.console import options
 from sketchid.console.listing import show_search
 from sketchid.console.output import complain, say_json
@@ -125,7 +124,7 @@ def show_json(probe: str, result: SearchResult) -> None:
             "model_id": result.model_id,
             "coverage": asdict(result.coverage),
             "warnings": result.warnings,
-            "notice": NOTICE,
+            "notice": result.notice,
             "candidates": candidates,
         }
     )

@@ -49,6 +49,8 @@ def init(folder: Path, **settings: Any) -> None:
         say(f"  sketchid node {folder / 'cluster.key'} ...  # on each machine; see its --help")
     say(f"  sketchid serve {folder}")
     say(f"  export SKETCHID_PROFILE={folder / 'admin.profile'}")
+    key_file = settings["key_file"] or folder / "secrets.json"
+    say(f"Keep a copy of {key_file} elsewhere: no backup can be restored without it.")
 
 
 def create_deployment(

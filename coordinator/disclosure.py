@@ -15,6 +15,7 @@ from sketchid.coordinator.search_terms import MAX_PORTRAITS
 from sketchid.coordinator.users import User
 from sketchid.face import images
 from sketchid.face.errors import ImageError
+from sketchid.proto import NOTICE
 from sketchid.proto import sketchid_pb2 as pb
 
 
@@ -95,6 +96,7 @@ def _past_search(
         response=pb.SearchResponse(
             search_id=entry["search_id"],
             model_id=entry["model_id"],
+            notice=NOTICE,
             error=entry.get("cause", ""),
             coverage=entry.get("coverage"),
             warnings=entry.get("warnings"),

@@ -17,6 +17,7 @@ from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 from sketchid.face.kinds import Kind
 from sketchid.face.template import Probe
+from sketchid.proto import NOTICE
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of, plain
 from sketchid.records.errors import RecordError
@@ -82,7 +83,7 @@ def _answer(this: Search, terms: Terms, allowance: Allowance) -> dict[str, objec
         for probe in probes
     ]
     rankings, coverage = _rank(core, queries, request.allow_partial)
-    response.model_id = this.extractor.model_id
+    response.model_id, response.notice = this.extractor.model_id, NOTICE
     response.coverage.CopyFrom(coverage)
     response.coverage.withheld.extend(withheld)
     for feed in core.feeds.all():

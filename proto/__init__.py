@@ -6,6 +6,7 @@ MAX_MODEL_BYTES = 1 << 30
 MAX_IDS = 10_000
 MAX_OFFER = 5000
 PROFILE_FORMAT = 1
+NOTICE = "Leads only: this is not an identification, and not probable cause."
 # The kinds of signed statement.
 RECEIPT, CHECKPOINT = "expungement receipt", "audit checkpoint"
 # The name in every coordinator's certificate. Trust comes from the deployment's own authority.

@@ -185,12 +185,15 @@ class SearchResponse(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     PROBE_PORTRAIT_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     search_id: _builtins.str
     """The id of the audit entry. A refused search has one too."""
     error: _builtins.str
     """Why this image could not be searched. If it is set, nothing below is."""
     model_id: _builtins.str
     probe_portrait: _builtins.bytes
+    notice: _builtins.str
+    """What must be shown with the list."""
     @_builtins.property
     def coverage(self) -> Global___Coverage: ...
     @_builtins.property
@@ -209,10 +212,11 @@ class SearchResponse(_message.Message):
         candidates: _abc.Iterable[Global___Candidate] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         probe_portrait: _builtins.bytes = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "error", b"error", "model_id", b"model_id", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "error", b"error", "model_id", b"model_id", "notice", b"notice", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
