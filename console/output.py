@@ -57,7 +57,7 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
 
     class Rate(bars.ProgressColumn):
         def render(self, task: bars.Task) -> str:
-            return f"{task.speed:,.0f}/s" if task.speed else ""
+            return f"{task.speed:,.0f}/s" if task.speed and (task.elapsed or 0) > 2 else ""
 
     columns = bars.BarColumn(), bars.MofNCompleteColumn(), Rate(), bars.TimeRemainingColumn()
     with bars.Progress(

@@ -106,7 +106,8 @@ def _past_search(
     for candidate in search.response.candidates[MAX_PORTRAITS * with_pictures :]:
         candidate.ClearField("portrait")
     if with_pictures:
-        search.request.image = core.probes.read(entry["search_id"])
+        # What is no image was sent by mistake, and may be some document that must not go out.
         with suppress(ImageError):
-            search.preview = images.preview(search.request.image)
+            search.preview = images.preview(probe := core.probes.read(entry["search_id"]))
+            search.request.image = probe
     return search

@@ -997,7 +997,7 @@ class PastSearch(_message.Message):
     """A JPEG of the whole probe."""
     @_builtins.property
     def request(self) -> Global___SearchRequest:
-        """Its image is there in an export, unless the probe was never kept or has been erased."""
+        """Its image is there in an export, unless it is unreadable, was never kept or was erased."""
 
     @_builtins.property
     def response(self) -> Global___SearchResponse: ...

@@ -240,6 +240,7 @@ def test_a_case_keeps_what_was_shown_and_exports_all_of_it(server, people, cast,
         assert "not probable cause" in archive.read("report.html").decode()
     assert [each["since"] for each in first["candidates"]] == ["corrected", "", "", ""]
     assert (junk["outcome"], empty["settings"]["filter"]["age"]) == ("refused", "90-99")
+    assert not junk["probe"]
     assert ann.cases.photo(first["search_id"], 1).replaced
     assert shown[0].record.name in server.run("case", "show", "26-2", user="aud").stdout
 
