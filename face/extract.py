@@ -30,7 +30,7 @@ class Found:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.notes, *quality.faults(self.image, self.mesh)]
+        return [*self.notes, *quality.faults(self.mesh, self.face)]
 
 
 class Finder:

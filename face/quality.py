@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchid.face.arrays import Array
+from sketchid.face.align import PARTS, Face
 from sketchid.face.geometry import resample, similarity
 from sketchid.face.landmarks import Mesh
 
@@ -14,22 +14,23 @@ LEAST_SHARPNESS = 0.13
 PATCH, PATCH_EYES = (56, 64), np.array([[12.0, 16.0], [44.0, 16.0]])
 
 
-def faults(image: Array, mesh: Mesh) -> list[str]:
+def faults(mesh: Mesh, face: Face) -> list[str]:
     found = []
     if (span := np.hypot(*(mesh.eyes[1] - mesh.eyes[0]))) < FEWEST_EYE_PIXELS:
         found.append(
             f"the face is small, with {span:.0f} pixels between the eyes; use a larger copy"
         )
-    elif sharpness(image, mesh) < LEAST_SHARPNESS:
+    elif sharpness(face) < LEAST_SHARPNESS:
         found.append("the face is blurred; use a sharper picture if there is one")
     if abs(mesh.yaw) > MOST_YAW_DEGREES:
         found.append(f"the head is turned about {abs(mesh.yaw):.0f} degrees; use a front view")
     return found
 
 
-def sharpness(image: Array, mesh: Mesh) -> float:
+def sharpness(face: Face) -> float:
     """The share of the features' edges that a slight blur takes away, whatever the contrast."""
-    patch = resample(image, similarity(mesh.eyes, PATCH_EYES), PATCH)[..., 1].astype(np.float32)
+    eyes = face.points[PARTS["eyes"]].reshape(2, -1, 2).mean(axis=1)
+    patch = resample(face.image, similarity(eyes, PATCH_EYES), PATCH).astype(np.float32)
     edges = [
         cv2.norm(cv2.Sobel(each, -1, 1, 0)) + cv2.norm(cv2.Sobel(each, -1, 0, 1))
         for each in (patch, cv2.GaussianBlur(patch, (0, 0), 1))
