@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sketchid.records.dates import DateColumn, Order
+from sketchid.records.errors import RecordError
 from sketchid.records.files import File, path_of
 from sketchid.records.nist import is_nist, read_nist
 from sketchid.records.rows import COLUMNS, DATES, Given
@@ -40,7 +41,10 @@ def _given(table: Table, row: Row) -> Given:
     if not cells["image"]:
         return Given(origin, cells)
     origin += f", {cells['image'][:200]}"
-    image = table.locate(cells["image"])
+    try:
+        image = table.locate(cells["image"])
+    except RecordError as error:  # it is in a zip that cannot be used
+        return Given(origin, cells, flaw=str(error))
     cells["image"] = str(path_of(image).absolute())
     if is_nist(image):
         packed = read_nist(image)

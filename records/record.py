@@ -88,16 +88,19 @@ def parse_record(text: Mapping[str, str]) -> Record:
         raise RecordError(f"a spreadsheet rounded the id {rounded[0]}; export the column as text")
     if (adult := fold(text.get("treated_as_adult", ""))) not in YES and adult not in NO:
         raise RecordError(f"treated_as_adult {adult[:40]!r} is not recognised; use yes or no")
+    dob, booked = (_past_date(field, text.get(field, "")) for field in ("dob", "booking_date"))
+    if dob and booked and booked <= dob:
+        raise RecordError(f"dob {dob} is not before booking_date {booked}; correct one of them")
     return Record(
         required_text("agency", text.get("agency", "")),
         record_id,
         # A placeholder would fold strangers into one candidate, and hide all but one of them.
         "" if is_blank(person_id) or PLACEHOLDER.fullmatch(fold(person_id)) else person_id.upper(),
         clean_text("name", text.get("name", "")),
-        _past_date("dob", text.get("dob", "")),
+        dob,
         parse_sex(text.get("sex", "")),
         parse_race(text.get("race", "")),
-        _past_date("booking_date", text.get("booking_date", "")),
+        booked,
         adult in YES,
     )
 

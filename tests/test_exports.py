@@ -130,8 +130,12 @@ def test_a_zip_gives_its_images_or_its_manifest(tmp_path):
     files["list.csv"] = "id,photo,sex\nB1,p\\007.jpg,F\n"
     with_manifest = zipped(tmp_path / "m.zip", files)
     assert contents(with_manifest) == [(Record("c", "B1", sex=Sex.FEMALE), b"one")]
-    (beside := tmp_path / "beside.csv").write_text("id,photo\nB2,e.zip/p/007.JPG\n")
-    assert contents(beside) == [(Record("c", "B2"), b"one")]
+    (beside := tmp_path / "beside.csv").write_text(
+        "id,photo\nB1,bad.zip/1.jpg\nB2,e.zip/p/007.JPG\n"
+    )
+    (tmp_path / "bad.zip").write_text("junk")
+    refused, found = contents(beside)
+    assert ("damaged" in refused, found) == (True, (Record("c", "B2"), b"one"))
 
 
 def test_a_zip_that_expands_too_far_is_refused_unread(tmp_path):

@@ -151,3 +151,8 @@ def test_filters_as_typed():
 def test_a_filter_that_is_not_understood_is_refused(typed, cause):
     with pytest.raises(RecordError, match=cause):
         parse_filter(**typed)
+
+
+def test_a_birth_after_the_booking_is_a_fault_and_not_a_juvenile(tmp_path):
+    [row] = read(tmp_path, "id,photo,dob,booking_date\n1,a.jpg,25 Mar 26,2001-05-01\n")
+    assert "not before booking_date" in row.cause
