@@ -11,6 +11,7 @@ import urllib.parse
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import lmdb
@@ -71,7 +72,7 @@ def store_of(cluster, copy):
 
 
 def stored(cluster, copy, file, table, record):
-    """A record's first value in one of a copy's files."""
+    """A record's longest value in one of a copy's files."""
     secret = Deployment(cluster.server.folder).secrets.records
     key = record_key(secret, record.agency, record.record_id)
     path = str(store_of(cluster, copy) / file)
@@ -80,7 +81,8 @@ def stored(cluster, copy, file, table, record):
         with env.begin() as txn:
             cursor = txn.cursor(opened)
             cursor.set_range(key)
-            return cursor.value() if cursor.key().startswith(key) else None
+            own = takewhile(lambda item: item[0].startswith(key), cursor if cursor.key() else ())
+            return max((value for _, value in own), key=len, default=None)
 
 
 def version(cluster, copy, record):
