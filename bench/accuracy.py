@@ -59,7 +59,7 @@ def measure(faces: Path, setup: Setup, folder: Path, evaluate: bool = False) -> 
     with Served.init(folder / "state", model) as server:
         start = time.perf_counter()
         for gallery in galleries:
-            server.run("enroll", gallery, "--agency", "test", check=False, cwd=folder)
+            server.run("enroll", gallery, "--agency", "test", check=False)
         report["enrolled"] = server.client.status().records
         report["enrolled_per_second"] = round(report["enrolled"] / (time.perf_counter() - start))
         for probes in setup.probes:

@@ -1,7 +1,6 @@
 """How often a sketch still finds its photo, for each way in which an office might send it."""
 
 import argparse
-import csv
 import json
 import tempfile
 import time
@@ -20,6 +19,8 @@ from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 from sketchid.face.parallel import map_parallel
 from sketchid.face.template import unpack
+from sketchid.records.faces import read_gallery, read_probes
+from sketchid.records.table import Hints
 
 FACES = Path(__file__).parents[2] / "shared/data/faces"
 
@@ -74,12 +75,9 @@ def main() -> None:
     parser.add_argument("--probes", type=int, default=100)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
-    rows = {
-        name: list(csv.DictReader((FACES / f"{name}.csv").read_text().splitlines()))
-        for name in ("mates", "sketches")
-    }
-    photos = {row["record_id"]: FACES / row["image"] for row in rows["mates"]}
-    pairs = [(photos[row["record_id"]], FACES / row["image"]) for row in rows["sketches"]]
+    gallery = read_gallery([FACES / "mates.csv"], Hints())
+    sketches = read_probes(FACES / "sketches.csv", gallery, "utf-8")
+    pairs = [(gallery[mate].image, sketch) for sketch, mate in sketches]
     with tempfile.TemporaryDirectory() as scratch:
         if not (model := arguments.model):
             sketchid("train", FACES / "train.csv", "--out", model := Path(scratch, "m"))

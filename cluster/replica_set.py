@@ -17,6 +17,7 @@ from sketchid.cluster.errors import Unavailable
 from sketchid.cluster.placement import Copy, Placement
 from sketchid.cluster.remote import Remote
 from sketchid.cluster.replica import HUNG_SECONDS, Replica, State
+from sketchid.shard.disk import needing_room
 from sketchid.shard.errors import DiskFull
 from sketchid.shard.keys import keys_of_shard
 
@@ -47,10 +48,8 @@ class ReplicaSet:
         with self.changing:
             self.placement.copies = [replica.copy for replica in self.all]
             self._unsaved = True
-            try:
+            with needing_room(self._path):
                 self.placement.save(self._path)
-            except OSError as error:
-                raise DiskFull(f"cannot save {self._path} ({error.strerror}); make room") from None
             self._unsaved = False
             self._on_saved(self._path)
 

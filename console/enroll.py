@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -88,7 +87,7 @@ def enroll(
         sys.exit(_try_out(read_export(path, agency or "any", hints), as_json))
     for file in filter(None, (rejects, outcomes)):
         check_destination(file, [path])
-    batch, more = new_batch(), dict[str, Any]()
+    batch, missing = new_batch(), None
     with Client(profile) as client:
         if not (agency := agency or client.profile.agency):
             raise Refused("this profile is of no one agency; give --agency")
@@ -103,9 +102,9 @@ def enroll(
             for row, outcome in track(answers, "Enrolling", export.count):
                 tally.add(row, outcome)
             if full:
-                more["missing"] = sorted(_missing(client, export))
+                missing = sorted(_missing(client, export))
         finally:
-            tally.close(as_json, **more)
+            tally.close(as_json, missing)
     sys.exit(tally.exit_status)
 
 

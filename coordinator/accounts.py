@@ -26,7 +26,7 @@ def add_user(core: Core, admin: User, request: pb.AddUserRequest) -> pb.Certific
         raise RecordError(f"the role is not recognised; use one of {', '.join(Role)}")
     agency = ""
     if request.user.agency or admin.agency or role in (Role.ENROLLER, Role.EXAMINER):
-        agency = core.feeds.spelling(admin.acting_for(request.user.agency))
+        agency = core.agency_for(admin, request.user.agency)
     if role == Role.AUDITOR and admin.agency:
         raise Denied("an auditor reads every agency's cases; ask the deployment's admin to add one")
     with core.users.changing:

@@ -37,6 +37,11 @@ class Shown(NamedTuple):
     z_scores: list[float]
     others: list[tuple[str, str, str]]
 
+    @property
+    def identities(self) -> list[tuple[str, str]]:
+        """The agency and the id of each of its bookings."""
+        return [(self.agency, self.record_id), *((each[0], each[1]) for each in self.others)]
+
 
 def best_people(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) -> list[Scored]:
     """Each person under their best score. Whoever is in that top is in one probe's top."""

@@ -20,7 +20,7 @@ from sketchid.coordinator.journal import Journal
 from sketchid.coordinator.policy import PolicyFile
 from sketchid.coordinator.probes import Probes
 from sketchid.coordinator.sharing import Sharing
-from sketchid.coordinator.users import Users
+from sketchid.coordinator.users import User, Users
 from sketchid.face import modelfile
 from sketchid.face.extract import Extractor
 from sketchid.shard import index
@@ -50,6 +50,10 @@ class Core:
     sharing: Sharing
     feeds: Feeds
     probes: Probes
+
+    def agency_for(self, user: User, named: str) -> str:
+        """The agency that a call acts for, spelt as its records have it."""
+        return self.feeds.spelling(user.acting_for(named))
 
 
 @contextmanager

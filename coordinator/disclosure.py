@@ -80,7 +80,7 @@ def _record(
     core: Core, user: User, event: str, file: CaseFile, what: str, rows: list[list[Any]]
 ) -> None:
     """It names the records that leave, so that an expungement's receipt can list it."""
-    named = {(each[0], each[1]) for row in rows for each in (Shown(*row)[:2], *Shown(*row).others)}
+    named = {identity for row in rows for identity in Shown(*row).identities}
     records = sorted(each for each in named if core.gallery.key_of(*each) not in core.expunged)
     core.audit.append(event, **user.as_actor, **file.stamp, what=what, records=records)
 

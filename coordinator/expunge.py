@@ -67,7 +67,7 @@ class Expunger:
         if not 0 < len(request.record_ids) + len(request.person_ids) <= MAX_IDS:
             raise RecordError(f"name 1 to {MAX_IDS:,} records or state ids")
         everywhere = not (user.agency or request.agency or request.record_ids)
-        agency = "" if everywhere else core.feeds.spelling(user.acting_for(request.agency))
+        agency = "" if everywhere else core.agency_for(user, request.agency)
         named = [Record(agency, required_text("record_id", each)) for each in request.record_ids]
         keys = list(map(gallery.key, named))
         # `held` counts a damaged record too, which has no card.

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sketchid.coordinator.errors import DeploymentError
-from sketchid.shard.disk import replace_file
-from sketchid.shard.errors import DiskFull
+from sketchid.shard.disk import needing_room, replace_file
 
 FORMAT = 1
 
@@ -46,11 +45,7 @@ class Feeds:
             feed = before | {"last_import": time} | ({"last_change": time} if changed else {})
             if feed != before:
                 feeds = dict(sorted((self._feeds | {agency.casefold(): feed}).items()))
-                try:
+                with needing_room(self._path):
                     replace_file(self._path, dump_feeds(list(feeds.values())))
-                except OSError as error:
-                    raise DiskFull(
-                        f"cannot save {self._path} ({error.strerror}); make room"
-                    ) from None
                 self._feeds = feeds
                 self._on_saved(self._path)

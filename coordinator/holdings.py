@@ -20,7 +20,7 @@ WITHDRAW_AT_ONCE = 200
 def list_records(
     core: Core, user: User, request: pb.ListRecordsRequest
 ) -> Iterator[pb.ListRecordsResponse]:
-    agency = core.feeds.spelling(user.acting_for(request.selection.agency))
+    agency = core.agency_for(user, request.selection.agency)
     pages = _select(core, agency, request.selection, request.after)
     core.audit.append("records_listed", **user.as_actor, agency=agency)
     for cards in pages:
@@ -38,7 +38,7 @@ def list_records(
 
 
 def withdraw(core: Core, user: User, request: pb.WithdrawRequest) -> Iterator[pb.WithdrawResponse]:
-    agency = core.feeds.spelling(user.acting_for(request.selection.agency))
+    agency = core.agency_for(user, request.selection.agency)
     reason, done = required_text("the reason", request.reason), 0
     if not (request.selection.record_ids or request.selection.batch.strip()):
         raise RecordError("name the records, or a batch")

@@ -90,7 +90,7 @@ def screen(
         filings.append(filing)
         try:
             if (given := text["agency"]) not in agencies:
-                agencies[given] = core.feeds.spelling(user.acting_for(given))
+                agencies[given] = core.agency_for(user, given)
             record = parse_record(text | {"agency": agencies[given]})
             eyes = eyes_text(parse_eyes(booking.eye_positions))
         except RecordError as error:
@@ -111,26 +111,22 @@ def file_photos(
     core: Core, user: User, filings: list[Filing], usable: list[tuple[Filing, bytes, Extracted]]
 ) -> None:
     """Write the filings that have a usable photo. After an error they are still open."""
-    ready = [(replace(filing), (photo, extracted)) for filing, photo, extracted in usable]
+    drafts, contents = [], []
     with core.gallery.editing:
         _withdraw_juveniles(core, user, filings)
-        histories = core.gallery.catalog.histories([filing.key for filing, _ in ready])
-        contents = []
-        try:
-            for filing, (photo, extracted) in ready:
-                history = histories.get(filing.key, ())
-                filing.settle(history[-1][0] if history else None)
-                filing.outcome.warnings[:] = extracted.warnings
-                parts = extracted.templates, photo, extracted.portrait
-                contents.append(Content(filing.card, *parts, filing.earlier(history)))
-                histories[filing.key] = contents[-1].history
-            _announce(core, user, [filing for filing, _ in ready])
-            changes = core.gallery.put(contents) if contents else []
-        except Exception:
-            for filing, _ in ready:
-                filing.outcome.CopyFrom(Outcome(record_id=filing.outcome.record_id))
-            raise
-    for (filing, _), change in zip(ready, changes, strict=True):
+        histories = core.gallery.catalog.histories([filing.key for filing, *_ in usable])
+        for filing, photo, extracted in usable:
+            outcome = Outcome(record_id=filing.outcome.record_id, warnings=extracted.warnings)
+            drafts.append(draft := replace(filing, outcome=outcome))
+            history = histories.get(draft.key, ())
+            draft.settle(history[-1][0] if history else None)
+            parts = extracted.templates, photo, extracted.portrait
+            contents.append(Content(draft.card, *parts, draft.earlier(history)))
+            histories[draft.key] = contents[-1].history
+        _announce(core, user, drafts)
+        changes = core.gallery.put(contents) if contents else []
+    for (filing, *_), draft, change in zip(usable, drafts, changes, strict=True):
+        filing.outcome = draft.outcome
         if not change:
             filing.refuse(EXPUNGED, standing=True)
     _note_feeds(core, filings)

@@ -33,7 +33,7 @@ def recall_one(core: Core, search: Entry, rank: int) -> Recalled:
 def recall(core: Core, search: Entry, ranks: Sequence[int]) -> list[Recalled]:
     listed = [Shown(*search["candidates"][rank - 1]) for rank in ranks]
     key_of = core.gallery.key_of
-    keys = [key_of(*booking[:2]) for shown in listed for booking in (shown[:3], *shown.others)]
+    keys = [key_of(*identity) for shown in listed for identity in shown.identities]
     histories = core.gallery.catalog.histories(keys)
 
     def look_up(agency: str, record_id: str, revision: str) -> tuple[Card | None, bytes, str]:

@@ -12,8 +12,7 @@ from sketchid.face.extract import Extractor
 from sketchid.face.person import MAX_PEOPLE
 from sketchid.proto import MAX_MODEL_BYTES
 from sketchid.proto import sketchid_pb2 as pb
-from sketchid.shard.disk import replace_file
-from sketchid.shard.errors import DiskFull
+from sketchid.shard.disk import needing_room, replace_file
 
 
 def retrain(
@@ -35,10 +34,8 @@ def retrain(
         raise ModelError("give one of a model file, gallery and cancel")
     target.warm_up()
     path = core.deployment.model_file(target.model_id)
-    try:
+    with needing_room(path):
         replace_file(path, target.file)
-    except OSError as error:
-        raise DiskFull(f"cannot save {path} ({error.strerror}); make room") from None
     core.mirror.push(path)
     core.audit.append("retrain", **user.as_actor, source=kinds.pop(), model_id=target.model_id)
     core.model_change.aim_at(target)

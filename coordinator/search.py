@@ -49,7 +49,7 @@ def search(
         response = this.response
         try:
             this.policy = core.policy.current()
-            shown = _answer(this, check_terms(request, this.policy), allowance)
+            shown = _answer(this, this.policy, allowance)
         except ImageError as error:
             response.error = str(error)
             _record(this, outcome="refused", cause=str(error))
@@ -68,13 +68,14 @@ def search(
     return response
 
 
-def _answer(this: Search, terms: Terms, allowance: Allowance) -> dict[str, object]:
+def _answer(this: Search, policy: Policy, allowance: Allowance) -> dict[str, object]:
     """Fill the response, and return its list as the audit has it."""
     core, request, response = this.core, this.request, this.response
+    terms = check_terms(request, policy)
     extraction = _extracting.submit(_extract, this, terms)
     core.probes.keep(response.search_id, request.image)
     probes = extraction.result()
-    allowance.spend(this.user.name, core.policy.current())
+    allowance.spend(this.user.name, policy)
     withheld = core.sharing.withheld_from(this.user.agency)
     hidden = frozenset(map(core.gallery.agency_key, withheld))
     depth = max(terms.top, TAIL + 1)  # the chance figures need the scores below a short list

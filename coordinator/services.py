@@ -96,7 +96,7 @@ class Enrollment(Service, rpc.EnrollmentServicer):
 
     def Share(self, request: pb.ShareRequest, context: Context) -> pb.ShareResponse:
         user = self.calls.caller(context)
-        agency = self.core.feeds.spelling(user.acting_for(request.agency))
+        agency = self.core.agency_for(user, request.agency)
         return self.core.sharing.share(user, agency, request)
 
     def Expunge(self, request: pb.ExpungeRequest, context: Context) -> pb.ExpungeResponse:

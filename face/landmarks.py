@@ -4,6 +4,7 @@ import itertools
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -54,8 +55,8 @@ cv2.setNumThreads(1)
 class Mesh:
     """`points` is (468, 2), in pixels. `yaw` is how many degrees the head is turned aside.
 
-    `bystanders` counts other faces of about this size that are plainly not the subject, and
-    `rivals` those that could as well be.
+    `bystanders` counts other faces of about this size, and `rivals` those of them
+    that could be the subject.
     """
 
     points: Array
@@ -114,11 +115,9 @@ class Landmarker(threading.local):
     def _meshes(self, image: Array) -> Iterator[Mesh]:
         if min(image.shape[:2]) < MIN_SIDE:
             return
-        stretched = None
+        stretched = cache(lambda: _stretch(image))  # most images are settled without it
         for turn, (zoom, stretch) in itertools.product(TURNS, VIEWS):
-            if stretch and stretched is None:
-                stretched = _stretch(image)
-            view = stretched if stretch and stretched is not None else image
+            view = stretched() if stretch else image
             faces = self._detector.in_middle(view, zoom * turn)
             if faces and max(face.side for face in faces) < SMALL_FACE * max(image.shape):
                 faces = distinct(faces + self._detector.in_tiles(view, TILE_ZOOMS[0] * turn))
@@ -126,6 +125,7 @@ class Landmarker(threading.local):
                 mesh = self._choose(view, faces)
                 if mesh.presence >= (0 if turn == 1 else SURE_PRESENCE):
                     yield mesh
+        view = stretched()
         for zoom, turn in itertools.product(TILE_ZOOMS, TURNS):
             # So many views show faces that are not there, so each must convince the mesh too.
             faces = self._detector.in_tiles(view, zoom * turn)[: 2 * MAX_RIVALS]

@@ -71,7 +71,7 @@ class Record:
         sex: str,
         race: str,
         booking_date: str,
-        treated_as_adult: str = "",
+        treated_as_adult: str,
     ) -> Record:
         """The inverse of `as_text`, for a record that was checked when it came in."""
         born = date.fromisoformat(dob) if dob else None

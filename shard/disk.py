@@ -8,6 +8,8 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
+from sketchid.shard.errors import DiskFull
+
 
 def sync_folder(folder: Path) -> None:
     """Make the names in a folder durable."""
@@ -42,6 +44,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def replace_file(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+@contextmanager
+def needing_room(path: Path) -> Iterator[None]:
+    """Around the saving of a file, so that a failure tells the operator what to do."""
+    try:
+        yield
+    except OSError as error:
+        raise DiskFull(f"cannot save {path} ({error.strerror}); make room") from None
 
 
 def shred(path: Path) -> None:

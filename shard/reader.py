@@ -116,7 +116,7 @@ class Reader:
         for person, known in listed.items():
             cursor.set_range(person)
             stop = person + BUCKET.pack(WITHDRAWN + withdrawn)
-            for _ in itertools.repeat(None, limit) if limit else itertools.repeat(None):
+            for _ in itertools.islice(itertools.count(), limit):
                 if not person < (link := bytes(cursor.key())) < stop:
                     break
                 if (key := link[-KEY_BYTES:]) != known:
