@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sketchid.face.align import Face
 from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 from sketchid.records.eyes import parse_eyes
@@ -48,21 +49,20 @@ class EnrollmentActor:
     def extract(self, photos: Sequence[Photo], models: list[str]) -> list[Extracted | ImageError]:
         """The outcomes of the first so many photos: at least one."""
         extractors, start = [self._extractors[model] for model in models], time.monotonic()
-        outcomes = []
+        outcomes: list[Extracted | ImageError] = []
+        usable: list[tuple[Extracted, list[Face]]] = []
         for photo in photos:
-            outcomes.append(_extract(extractors, photo))
+            try:
+                found = [each.find(photo.file, parse_eyes(photo.eyes)) for each in extractors]
+            except ImageError as error:
+                outcomes.append(error)
+            else:
+                outcomes.append(extracted := Extracted({}, found[0].portrait, found[0].warnings))
+                usable.append((extracted, [each.face for each in found]))
             if time.monotonic() - start > TURN_SECONDS:
                 break
+        for number, extractor in enumerate(extractors):
+            templates = extractor.model.templates([faces[number] for _, faces in usable])
+            for (extracted, _), template in zip(usable, templates, strict=True):
+                extracted.templates[extractor.model_id] = template
         return outcomes
-
-
-def _extract(extractors: list[Extractor], photo: Photo) -> Extracted | ImageError:
-    try:
-        found = [extractor.find(photo.file, parse_eyes(photo.eyes)) for extractor in extractors]
-        templates = {
-            extractor.model_id: extractor.model.template(each.face)
-            for extractor, each in zip(extractors, found, strict=True)
-        }
-    except ImageError as error:
-        return error
-    return Extracted(templates, found[0].portrait, found[0].warnings)

@@ -26,6 +26,8 @@ from sketchid.shard.ranking import Query, Ranking, merge
 
 # More threads than cores would only hold more images, and more copies of the networks.
 _extracting = ThreadPoolExecutor(os.cpu_count())
+# A lone search would leave all cores but one idle while its matchers run.
+_matching = ThreadPoolExecutor(os.cpu_count())
 
 
 @dataclass
@@ -109,7 +111,7 @@ def _extract(this: Search, terms: Terms) -> list[Probe]:
     found = this.extractor.find(request.image, terms.eyes)
     this.response.probe_portrait = found.portrait if request.portraits else b""
     this.response.warnings.extend(found.warnings + model.warnings(terms.kind))
-    return model.probes(found.face, terms.kind, request.both_ways)
+    return model.probes([found.face], request.both_ways, kind=terms.kind, run=_matching.map)
 
 
 def _rank(

@@ -1,6 +1,8 @@
 """A trained model: all that is needed to turn an aligned face into a template or a probe."""
 
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from sketchid.face.matchers import MATCHERS
 from sketchid.face.subspace import Subspace
 from sketchid.face.template import STEP, Probe, pack, quantize
 from sketchid.face.weights import Weights
+
+type Map = Callable[[Callable[[str], Array], Iterable[str]], Iterable[Array]]
 
 
 @dataclass(frozen=True)
@@ -53,24 +57,48 @@ class Model:
         return sum(len(matcher.mean) for matcher in self.matchers.values()) // 2
 
     def template(self, face: Face) -> bytes:
-        codes = [matcher.codes(self._vector(name, face)) for name, matcher in self.matchers.items()]
-        return pack(np.concatenate(codes)).tobytes()
+        return self.templates([face])[0]
 
-    def probe(self, face: Face, kind: Kind = Kind.SKETCH) -> Probe:
+    def templates(self, faces: Sequence[Face]) -> list[bytes]:
+        """Matcher by matcher, since each one's projections then stay in the processor's cache."""
+        codes = [
+            [matcher.codes(self._vector(name, face)) for face in faces]
+            for name, matcher in self.matchers.items()
+        ]
+        return [pack(np.concatenate(each)).tobytes() for each in zip(*codes, strict=True)]
+
+    def components(self, kind: Kind) -> dict[str, float]:
+        """The matchers that count for such a probe, and their weights."""
+        return {name: m.weights[kind] for name, m in self.matchers.items() if m.weights[kind]}
+
+    def probe(
+        self, *faces: Face, kind: Kind = Kind.SKETCH, only: Collection[str] = (), run: Map = map
+    ) -> Probe:
+        """Several faces give the mean of their scores. `only` names the components that count.
+
+        `run` may spread the matchers over threads, and does not change the result.
+        """
+        usual = self.components(kind)
+        chosen = {name: weight for name, weight in usual.items() if not only or name in only}
+        gain = sum(usual.values()) / sum(chosen.values())
+
+        def weigh(name: str) -> Array:
+            steps = [self.matchers[name].code_weights(self._vector(name, f), kind) for f in faces]
+            return np.mean(steps, axis=0) * gain
+
+        weighed = dict(zip(chosen, run(weigh, chosen), strict=True))
         weights, parts, start = np.zeros(2 * self.template_bytes), {}, 0
         for name, matcher in self.matchers.items():
             part = slice(start, start := start + len(matcher.mean))
-            if matcher.weights[kind]:
-                parts[name] = part, matcher.weights[kind]
-                weights[part] = matcher.code_weights(self._vector(name, face), kind)
+            if name in chosen:
+                parts[name], weights[part] = (part, gain * chosen[name]), weighed[name]
         scale = float(np.abs(weights).max()) / 127
         return Probe(np.rint(weights / scale).astype(np.int8), scale, parts)
 
-    def probes(self, face: Face, kind: Kind, both_ways: bool) -> list[Probe]:
-        """The face's, and with `both_ways` its mirror image's."""
-        return [
-            self.probe(each, kind) for each in ([face, face.mirrored()] if both_ways else [face])
-        ]
+    def probes(self, faces: Sequence[Face], both_ways: bool, **how: Any) -> list[Probe]:
+        """The faces', and with `both_ways` their mirror images'. `how` is as for `probe`."""
+        ways = [faces, [face.mirrored() for face in faces]] if both_ways else [faces]
+        return [self.probe(*each, **how) for each in ways]
 
     def warnings(self, kind: Kind) -> list[str]:
         if kind is Kind.PHOTO and not self.embedding:

@@ -113,7 +113,7 @@ def _run(
     probes = _encode(
         extractor,
         {number: probe.path for number, probe in asked.items()},
-        lambda face: model.probes(face, protocol.kind, protocol.both_ways),
+        lambda face: model.probes([face], protocol.both_ways, kind=protocol.kind),
         "Probes",
         track,
     )
