@@ -1,18 +1,18 @@
 """A case is the audit's entries under one agency and one case number. Who may open which."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
 
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.errors import Denied, NotFound
-from sketchid.coordinator.journal import Entry
+from sketchid.coordinator.journal import Entry, Journal
 from sketchid.coordinator.users import Role, User
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.records.errors import RecordError
 from sketchid.records.record import MAX_TEXT, required_text, same
-
-ANY = r"\w{16}"
 
 
 def case_stamp(agency: str, case_id: str) -> dict[str, str]:
@@ -27,54 +27,62 @@ def half_key(text: str) -> str:
 
 @dataclass(frozen=True)
 class CaseFile:
-    entries: list[Entry]
+    """It reads only the entries that it is asked for. A case begins with a search."""
+
+    audit: Journal
+    key: str
+
+    @cached_property
+    def first_search(self) -> Entry:
+        return next(self.events("search"))
 
     @property
     def stamp(self) -> dict[str, str]:
-        return case_stamp(self.entries[0]["agency"], self.entries[0]["case"])
+        return case_stamp(self.first_search["agency"], self.first_search["case"])
 
     @property
     def reviewers(self) -> list[str]:
         return sorted({entry["reviewer"] for entry in self.events("reviewer")})
 
-    def events(self, event: str) -> list[Entry]:
-        return [entry for entry in self.entries if entry["event"] == event]
+    def entries(self) -> Iterator[Entry]:
+        return self.audit.find(case_key=[self.key])
 
-    def is_open_to(self, user: User) -> bool:
-        is_named = any(same(user.name, name) for name in self.reviewers)
-        return user.role is Role.AUDITOR or user.is_of(self.stamp["agency"]) or is_named
+    def events(self, event: str, newest_first: bool = False) -> Iterator[Entry]:
+        return self.audit.find(case_key=[self.key], event=[event], newest_first=newest_first)
 
     def summary(self) -> pb.Case:
-        times = [entry["time"] for entry in self.events("search")]
         return pb.Case(
             agency=self.stamp["agency"],
             case_id=self.stamp["case"],
-            searches=len(times),
-            first_search=times[0],
-            last_search=times[-1],
+            searches=self.audit.count(case_key=[self.key], event=["search"]),
+            first_search=self.first_search["time"],
+            last_search=next(self.events("search", newest_first=True))["time"],
             reviewers=self.reviewers,
         )
 
 
-def cases_of(core: Core, user: User) -> list[CaseFile]:
-    """All that the user may open, the latest first, with no lists of candidates."""
-    keys = [ANY + ANY]
-    if user.agency and user.role is not Role.AUDITOR:
-        named = (
-            each for each in core.audit.entries("reviewer") if same(each["reviewer"], user.name)
-        )
-        keys = [half_key(user.agency) + ANY, *(entry["case_key"] for entry in named)]
-    found = core.audit.matching("case_key", "|".join(keys))
-    entries = (entry | {"candidates": None} for entry in found)
-    return sorted(_files(entries), key=lambda file: file.entries[-1]["time"], reverse=True)
+def opens(audit: Journal, user: User) -> Callable[[str], bool]:
+    """Whether the user may open a case, by its key."""
+    if user.role is Role.AUDITOR or not user.agency:
+        return lambda _: True
+    own, named = half_key(user.agency), audit.entries("reviewer")
+    reviewed = cache(lambda: {e["case_key"] for e in named if same(e["reviewer"], user.name)})
+    return lambda key: key.startswith(own) or key in reviewed()
+
+
+def cases_of(core: Core, user: User) -> Iterator[CaseFile]:
+    """All that the user may open, the latest first."""
+    may_open = opens(core.audit, user)
+    unnumbered = half_key("")  # a search that was refused for having no case number is in no case
+    for key in core.audit.values("case_key"):
+        if may_open(key) and not key.endswith(unnumbered):
+            yield CaseFile(core.audit, key)
 
 
 def open_by_number(core: Core, user: User, case_id: str, agency: str) -> CaseFile:
     number = half_key(required_text("the case number", case_id))
-    owner = half_key(required_text("the agency", agency)) if agency else ANY
-    files = [
-        f for f in _files(core.audit.matching("case_key", owner + number)) if f.is_open_to(user)
-    ]
+    owner = half_key(required_text("the agency", agency)) if agency else ""
+    files = [f for f in cases_of(core, user) if f.key.endswith(number) and f.key.startswith(owner)]
     files = [file for file in files if same(file.stamp["agency"], user.agency)] or files
     if len(files) > 1:
         owners = ", ".join(sorted(file.stamp["agency"] for file in files))
@@ -88,12 +96,11 @@ def open_by_number(core: Core, user: User, case_id: str, agency: str) -> CaseFil
 
 def open_holding(core: Core, user: User, event: str, its_id: str) -> tuple[CaseFile, Entry]:
     """The case of a search or a lead, and that entry."""
-    for entry in core.audit.find(f"{event}_id", its_id.strip().lower()):
-        if entry["event"] == event:
-            file = CaseFile(list(core.audit.find("case_key", entry["case_key"])))
-            if not file.is_open_to(user):
-                raise Denied(f"that {event} is another agency's; ask it to name you as a reviewer")
-            return file, entry
+    wanted: dict[str, Any] = {"event": [event], f"{event}_id": [its_id.strip().lower()]}
+    for entry in core.audit.find(**wanted):
+        if not opens(core.audit, user)(entry["case_key"]):
+            raise Denied(f"that {event} is another agency's; ask it to name you as a reviewer")
+        return CaseFile(core.audit, entry["case_key"]), entry
     raise NotFound(f"there is no such {event}; check its id")
 
 
@@ -104,13 +111,5 @@ def name_reviewer(core: Core, user: User, request: pb.NameReviewerRequest) -> pb
     reviewer = core.users.named(required_text("the reviewer", request.reviewer))
     if not (reviewer and reviewer.serials and reviewer.role in (Role.EXAMINER, Role.ADMIN)):
         raise NotFound("there is no examiner of that name; check it with an admin")
-    entry = core.audit.append("reviewer", **user.as_actor, **file.stamp, reviewer=reviewer.name)
-    return CaseFile([*file.entries, entry]).summary()
-
-
-def _files(entries: Iterable[Entry]) -> Iterator[CaseFile]:
-    by_key: dict[str, list[Entry]] = {}
-    for entry in entries:
-        if entry["case"]:  # a search that was refused for having no case number is in no case
-            by_key.setdefault(entry["case_key"], []).append(entry)
-    return map(CaseFile, by_key.values())
+    core.audit.append("reviewer", **user.as_actor, **file.stamp, reviewer=reviewer.name)
+    return file.summary()

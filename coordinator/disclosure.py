@@ -27,13 +27,13 @@ def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[p
     else:
         core.audit.append("case_opened", **user.as_actor, **file.stamp)
     yield pb.CaseItem(case=file.summary())
-    for entry in file.entries:
+    for entry in file.entries():
         match entry["event"]:
             case "search":
                 ranks = range(1, len(entry.get("candidates", ())) + 1)
                 yield pb.CaseItem(search=_past_search(core, entry, ranks, request.export))
             case "lead":
-                yield pb.CaseItem(lead=describe_lead(core, file, entry))
+                yield pb.CaseItem(lead=describe_lead(core, entry))
             case "export" | "photo_view" | "reviewer" as event:
                 verb = {"export": "exported", "photo_view": "viewed", "reviewer": "named reviewer"}
                 what = f"{verb[event]} {entry.get('what') or entry['reviewer']}"
@@ -43,7 +43,7 @@ def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[p
 def report_lead(core: Core, user: User, request: pb.ReportLeadRequest) -> Iterator[pb.CaseItem]:
     """The lead comes first, then any other on the same record, so that no dissent is hidden."""
     file, entry = open_holding(core, user, "lead", request.lead_id)
-    if (state := state_after(review_of(file, entry))) != "agreed":
+    if (state := state_after(review_of(core, entry))) != "agreed":
         cause = (
             "no second examiner has reviewed it" if state == "waiting" else "its reviewer disagreed"
         )
@@ -56,7 +56,7 @@ def report_lead(core: Core, user: User, request: pb.ReportLeadRequest) -> Iterat
     yield pb.CaseItem(case=file.summary())
     yield pb.CaseItem(search=_past_search(core, search, [rank], with_pictures=True))
     for each in sorted(file.events("lead"), key=lambda each: each != entry):
-        lead = describe_lead(core, file, each)
+        lead = describe_lead(core, each)
         if (
             core.gallery.key_of(lead.candidate.record.agency, lead.candidate.record.record_id)
             == key

@@ -46,7 +46,7 @@ class Expunger:
         return response
 
     def receipt(self, user: User, request: pb.GetReceiptRequest) -> pb.ExpungeResponse:
-        entries = list(self._core.audit.find("receipt_id", request.receipt_id))
+        entries = list(self._core.audit.find(receipt_id=[request.receipt_id]))
         owners = {agency for entry in entries[:1] for agency, _ in entry["records"]}
         if not owners or not (user.role is Role.AUDITOR or all(map(user.is_of, owners))):
             raise NotFound("there is no such receipt; check its id")

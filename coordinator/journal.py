@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import mmap
-import re
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from sketchid.coordinator.errors import DeploymentError
+from sketchid.coordinator.journal_index import JournalIndex, fields_in
 from sketchid.proto import CHECKPOINT
 from sketchid.proto.signatures import Signer, Verifier
 from sketchid.records.errors import RecordError
@@ -20,6 +19,7 @@ from sketchid.shard.disk import write_at
 from sketchid.shard.errors import DiskFull
 
 FORMAT = 2
+READ_BYTES = 1 << 20
 GENESIS = "0" * 64
 # The signature is of all that comes before this, in its line.
 SIGNATURE, END = b',"signature":"', b'"}\n'
@@ -44,9 +44,11 @@ class Journal:
         self._lock = threading.Lock()
         if not path.exists():
             raise DeploymentError(f"{path} is missing; take it from a mirror or a backup")
-        with _mapped(path, path.stat().st_size) as view:
-            self.size = view.rfind(b"\n") + 1
-            last = _line_at(view, self.size - 1) if self.size else b""
+        self._index, self.size, last = JournalIndex(), 0, b""
+        with path.open("rb", READ_BYTES) as file:
+            for last in takewhile(lambda line: line.endswith(b"\n"), file):
+                self._index.add(self.size, last)
+                self.size += len(last)
         write_at(path, self.size, b"")  # a line that a crash cut short was never acted on
         self._head = _digest(last) if last else GENESIS
 
@@ -63,34 +65,47 @@ class Journal:
                     f"cannot write to {self.path} ({error.strerror}), so nothing may be done that"
                     " it must record; make room on the coordinator's disk"
                 ) from None
+            self._index.add(self.size, line)
             self.size, self._head = self.size + len(line), _digest(line)
             self._on_saved(self.path)
         return entry | details
 
     def entries(self, *events: str) -> Iterator[Entry]:
-        return self.find("event", *events)
+        return self.find(event=events)
 
-    def find(self, field: str, *values: str) -> Iterator[Entry]:
-        """The entries whose field is one of these texts."""
-        return self.matching(field, "|".join(re.escape(json.dumps(each)[1:-1]) for each in values))
+    def find(self, *, newest_first: bool = False, **wanted: Collection[str]) -> Iterator[Entry]:
+        """The entries that have, in each of the fields, one of its values. A time's is a day."""
+        places = self._index.places(wanted)
+        allowed = {field: set(values) for field, values in wanted.items()}
+        with self.path.open("rb") as file:
+            for place in reversed(places) if newest_first else places:
+                file.seek(place)
+                found = fields_in(line := file.readline())
+                is_it = all(found.get(field) in values for field, values in allowed.items())
+                if not (is_it and _is_signed(line, self._signer)):
+                    raise DeploymentError(
+                        f"{self.path} was altered, or is of another release; find the line with"
+                        " `sketchid audit verify --file`, and take the file from a mirror"
+                    )
+                yield json.loads(line)
 
-    def matching(self, field: str, pattern: str) -> Iterator[Entry]:
-        # Quotes inside values are escaped, so no user's text can pass for a field.
-        mark = re.compile(f'"{field}":"(?:{pattern})"'.encode())
-        with _mapped(self.path, self.size) as view:
-            start = 0
-            while found := mark.search(view, start):
-                start, line = view.find(b"\n", found.start()), _line_at(view, found.start())
-                del found  # which would keep the map from closing
-                yield self._parse(line)
+    def count(self, **wanted: Collection[str]) -> int:
+        return len(self._index.places(wanted))
 
-    def latest(self, since: str) -> Iterator[Entry]:
-        """The entries from that time on, the newest first."""
-        with _mapped(self.path, end := self.size) as view:
-            while end and _time_of(line := _line_at(view, end - 1)) >= since.encode():
-                end -= len(line)
-                if _is_signed(line, self._signer):
-                    yield json.loads(line)
+    def values(self, field: str) -> list[str]:
+        """All that the field has had, the one that was used last first."""
+        return self._index.values(field)
+
+    def latest_searches(self, since: str) -> Iterator[Entry]:
+        """From that time on, the newest first. Damaged ones are passed over."""
+        days = [day for day in self.values("time") if day >= since[:10]]
+        with self.path.open("rb") as file:
+            for place in reversed(self._index.places({"time": days, "event": ["search"]})):
+                file.seek(place)
+                if _is_signed(line := file.readline(), self._signer):
+                    if (entry := json.loads(line))["time"] < since:
+                        return
+                    yield entry
 
     def verify(self, checkpoint: Entry | None = None) -> Verdict:
         with self._lock:
@@ -100,14 +115,6 @@ class Journal:
             fault = f"line {verdict.entries} is not the last entry that was written"
             return Verdict(verdict.entries, verdict.head, fault)
         return verdict
-
-    def _parse(self, line: bytes) -> Entry:
-        if not _is_signed(line, self._signer):
-            raise DeploymentError(
-                f"{self.path} was altered, or is of another release; find the line with `sketchid"
-                " audit verify --file`, and take the file from a mirror"
-            )
-        return json.loads(line)
 
 
 def verify_file(
@@ -135,26 +142,6 @@ def read_checkpoint(verifier: Verifier, text: str) -> Entry | None:
     if text and not checkpoint:
         raise RecordError("the checkpoint was altered, or is another deployment's; give another")
     return checkpoint
-
-
-@contextmanager
-def _mapped(path: Path, size: int) -> Iterator[Any]:
-    if not size:
-        yield b""
-        return
-    with path.open("rb") as file:
-        if path.stat().st_size < size:
-            raise DeploymentError(f"{path} was cut short; take it from a mirror")
-        with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as view:
-            yield view
-
-
-def _line_at(view: Any, offset: int) -> bytes:
-    return view[view.rfind(b"\n", 0, offset) + 1 : view.find(b"\n", offset) + 1]
-
-
-def _time_of(line: bytes) -> bytes:
-    return line[:200].partition(b'"time":"')[2]
 
 
 def _is_signed(line: bytes, verifier: Verifier) -> bool:

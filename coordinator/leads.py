@@ -5,7 +5,7 @@ import threading
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
-from sketchid.coordinator.cases import CaseFile, cases_of, open_holding
+from sketchid.coordinator.cases import open_holding, opens
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.errors import Denied
 from sketchid.coordinator.journal import Entry
@@ -42,7 +42,7 @@ def mark_lead(core: Core, user: User, request: pb.MarkLeadRequest) -> pb.Lead:
             offense=search["offense"],
             reasons=reasons,
         )
-    return describe_lead(core, file, entry)
+    return describe_lead(core, entry)
 
 
 def review_lead(core: Core, user: User, request: pb.ReviewLeadRequest) -> pb.Lead:
@@ -50,10 +50,10 @@ def review_lead(core: Core, user: User, request: pb.ReviewLeadRequest) -> pb.Lea
         file, lead = open_holding(core, user, "lead", request.lead_id)
         if same(lead["user"], user.name):
             raise Denied("you marked this lead; another examiner must review it")
-        if earlier := review_of(file, lead):
+        if earlier := review_of(core, lead):
             raise RecordError(f"{earlier['user']} has reviewed this lead, and a review is final")
         card = recall_one(core, search_of(core, lead), lead["rank"]).present()
-        entry = core.audit.append(
+        core.audit.append(
             "review",
             **user.as_actor,
             **file.stamp,
@@ -61,24 +61,26 @@ def review_lead(core: Core, user: User, request: pb.ReviewLeadRequest) -> pb.Lea
             agreed=request.agree,
             reasons=_sealed(core, card, request.reasons),
         )
-    return describe_lead(core, CaseFile([*file.entries, entry]), lead)
+    return describe_lead(core, lead)
 
 
 def list_leads(core: Core, user: User, request: pb.ListLeadsRequest) -> Iterator[pb.Lead]:
-    for file in cases_of(core, user):
-        for entry in file.events("lead"):
-            if request.to_review and (review_of(file, entry) or same(entry["user"], user.name)):
-                continue
-            lead = describe_lead(core, file, entry)
+    may_open = opens(core.audit, user)
+    for entry in core.audit.find(event=["lead"], newest_first=True):
+        is_not_theirs = request.to_review and (
+            same(entry["user"], user.name) or review_of(core, entry)
+        )
+        if may_open(entry["case_key"]) and not is_not_theirs:
+            lead = describe_lead(core, entry)
             if not request.to_review or lead.candidate.HasField("record"):
                 yield lead
 
 
-def describe_lead(core: Core, file: CaseFile, entry: Entry) -> pb.Lead:
+def describe_lead(core: Core, entry: Entry) -> pb.Lead:
     """With no portrait, since whoever sees one must be recorded."""
     recalled, review = (
         recall_one(core, search_of(core, entry), entry["rank"]),
-        review_of(file, entry),
+        review_of(core, entry),
     )
     recalled.candidate.ClearField("portrait")
 
@@ -104,14 +106,12 @@ def state_after(review: Entry | None) -> str:
     return "waiting" if not review else "agreed" if review["agreed"] else "disagreed"
 
 
-def review_of(file: CaseFile, lead: Entry) -> Entry | None:
-    return next(
-        (each for each in file.events("review") if each["lead_id"] == lead["lead_id"]), None
-    )
+def review_of(core: Core, lead: Entry) -> Entry | None:
+    return next(core.audit.find(event=["review"], lead_id=[lead["lead_id"]]), None)
 
 
 def search_of(core: Core, lead: Entry) -> Entry:
-    return next(core.audit.find("search_id", lead["search_id"]))
+    return next(core.audit.find(event=["search"], search_id=[lead["search_id"]]))
 
 
 def _sealed(core: Core, card: Card, reasons: str) -> str:

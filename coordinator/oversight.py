@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from sketchid.coordinator.candidates import Shown
-from sketchid.coordinator.cases import ANY, half_key
+from sketchid.coordinator.cases import half_key
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.journal import Entry, now, read_checkpoint
 from sketchid.coordinator.leads import state_after
@@ -37,15 +37,17 @@ def read_audit(core: Core, user: User, request: pb.ReadAuditRequest) -> Iterator
     since, until = (str(parse_date(text) or "") for text in (request.since, request.until))
     event, name = clean_text("the event", request.event).lower(), clean_text("user", request.user)
     core.audit.append("audit_read", **user.as_actor)
+    audit = core.audit
+    wanted = {"time": [day for day in audit.values("time") if since <= day <= (until or day)]}
+    if event:
+        wanted["event"] = [event]
+    if name:
+        wanted["user"] = [each for each in audit.values("user") if same(each, name)]
     if case := clean_text("the case number", request.case_id):
-        entries = core.audit.matching("case_key", ANY + half_key(case))
-    else:
-        entries = core.audit.entries(event) if event else core.audit.matching("event", r"\w+")
-    for entry in entries:
-        is_in_time = since <= entry["time"][:10] <= (until or "9")
-        is_theirs = not name or same(name, entry.get("user", ""))
-        if is_in_time and is_theirs and event in ("", entry["event"]):
-            yield pb.AuditEntry(json=json.dumps(_readable(core, entry)))
+        number = half_key(case)
+        wanted["case_key"] = [key for key in audit.values("case_key") if key.endswith(number)]
+    for entry in audit.find(newest_first=False, **wanted):
+        yield pb.AuditEntry(json=json.dumps(_readable(core, entry)))
 
 
 def report_year(core: Core, request: pb.ReportYearRequest) -> pb.YearReport:
@@ -53,17 +55,17 @@ def report_year(core: Core, request: pb.ReportYearRequest) -> pb.YearReport:
     counts: Counter[tuple[str, str, str]] = Counter()
     spellings: dict[str, str] = {}
     reviews = {entry["lead_id"]: entry for entry in core.audit.entries("review")}
-    for entry in core.audit.entries("search", "lead"):
-        if entry["time"].startswith(f"{request.year:04}-"):
-            if entry["event"] == "lead":
-                outcome = f"lead {state_after(reviews.get(entry['lead_id']))}"
-            else:
-                is_empty = entry["outcome"] == "complete" and not entry["candidates"]
-                outcome = "empty" if is_empty else entry["outcome"]
-            agency, offense = entry["user_agency"], entry.get("offense", "")
-            agency = entry["agency"] if entry["event"] == "lead" else agency
-            agency = spellings.setdefault(f"agency {agency.casefold()}", agency)
-            counts[agency, spellings.setdefault(fold(offense), offense.strip()), outcome] += 1
+    days = [day for day in core.audit.values("time") if day.startswith(f"{request.year:04}-")]
+    for entry in core.audit.find(event=["search", "lead"], time=days):
+        if entry["event"] == "lead":
+            outcome = f"lead {state_after(reviews.get(entry['lead_id']))}"
+        else:
+            is_empty = entry["outcome"] == "complete" and not entry["candidates"]
+            outcome = "empty" if is_empty else entry["outcome"]
+        agency, offense = entry["user_agency"], entry.get("offense", "")
+        agency = entry["agency"] if entry["event"] == "lead" else agency
+        agency = spellings.setdefault(f"agency {agency.casefold()}", agency)
+        counts[agency, spellings.setdefault(fold(offense), offense.strip()), outcome] += 1
     report = pb.YearReport()
     for (agency, offense, outcome), count in sorted(counts.items()):
         report.counts.add(agency=agency, offense=offense, outcome=outcome, count=count)

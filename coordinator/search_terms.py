@@ -59,8 +59,8 @@ class Allowance:
     def __init__(self, audit: Journal) -> None:
         self._lock = threading.Lock()
         self._times: dict[str, deque[datetime]] = defaultdict(deque)
-        for entry in audit.latest((datetime.now(UTC) - HOUR).isoformat()):
-            if entry["event"] == "search" and "coverage" in entry:
+        for entry in audit.latest_searches((datetime.now(UTC) - HOUR).isoformat()):
+            if "coverage" in entry:
                 self._times[entry["user"]].appendleft(datetime.fromisoformat(entry["time"]))
 
     def spend(self, user: str, policy: Policy) -> None:

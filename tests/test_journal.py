@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from sketchid.cluster.certificates import make_authority
@@ -68,3 +70,27 @@ def test_a_checkpoint_shows_a_cut_off_end_and_a_rewrite_by_the_keys_holder(journ
     assert not verify_file(journal.path, SIGNER).fault
     assert "had 4 before" in verify_file(journal.path, SIGNER, checkpoint).fault
     assert "not the one in the checkpoint" in written(journal.path).verify(checkpoint).fault
+
+
+def test_entries_are_found_by_any_fields_before_and_after_a_restart(journal):
+    rng, names = random.Random(0), ["ann", 'a","user":"ann', "Zo\u00eb \U0001f600", "back\\"]
+    added = [
+        journal.append(rng.choice(["lead", "review"]), user=rng.choice(names), number=number)
+        for number in range(60)
+    ]
+    for each in journal, Journal(journal.path, SIGNER, lambda _: None):
+        assert each.values("user")[0] == added[-1]["user"]
+        for users in [], names[:1], names[1:3], names:
+            right = [e["number"] for e in added if e["user"] in users and e["event"] == "lead"]
+            found = each.find(event=["lead"], user=users, newest_first=True)
+            assert [entry["number"] for entry in found] == right[::-1]
+
+
+def test_a_signed_line_cannot_stand_in_for_another(tmp_path):
+    (path := tmp_path / "audit").write_bytes(b"")
+    journal = Journal(path, SIGNER, lambda _: None)
+    for user in "ann", "bob":
+        journal.append("lead", user=user)
+    path.write_bytes(b"".join(reversed(path.read_bytes().splitlines(keepends=True))))
+    with pytest.raises(DeploymentError, match="altered"):
+        list(journal.find(user=["ann"]))
