@@ -24,6 +24,9 @@ class Cases:
         request = pb.OpenCaseRequest(case_id=case, agency=agency, export=export)
         return self._stream(self._stub.OpenCase(request))
 
+    def open_search(self, search_id: str) -> Iterator[pb.CaseItem]:
+        return self._stream(self._stub.OpenSearch(pb.OpenSearchRequest(search_id=search_id)))
+
     def export(self, case: str, path: Path | str, agency: str = "") -> None:
         """One zip, for disclosure."""
         with saving(path) as file:
@@ -35,6 +38,13 @@ class Cases:
 
     def photo(self, search_id: str, rank: int) -> pb.Photo:
         return self._call(self._stub.ViewPhoto, pb.CandidateRef(search_id=search_id, rank=rank))
+
+    def compare(self, search_id: str, rank: int, booking: int = 0) -> pb.Comparison:
+        """`booking` counts the candidate's other bookings from 1."""
+        candidate = pb.CandidateRef(search_id=search_id, rank=rank)
+        return self._call(
+            self._stub.Compare, pb.CompareRequest(candidate=candidate, booking=booking)
+        )
 
     def mark_lead(self, search_id: str, rank: int, reasons: str) -> pb.Lead:
         candidate = pb.CandidateRef(search_id=search_id, rank=rank)
@@ -52,5 +62,8 @@ class Cases:
     def report_lead(self, lead_id: str, path: Path | str) -> None:
         """One HTML file, with its pictures."""
         with saving(path) as file:
-            items = self._stream(self._stub.ReportLead(pb.ReportLeadRequest(lead_id=lead_id)))
-            file.write(reports.lead_report(items).encode())
+            file.write(reports.lead_report(self.open_lead(lead_id)).encode())
+
+    def open_lead(self, lead_id: str) -> Iterator[pb.CaseItem]:
+        """What its report is made of. It is recorded as an export."""
+        return self._stream(self._stub.ReportLead(pb.ReportLeadRequest(lead_id=lead_id)))

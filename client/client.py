@@ -1,7 +1,7 @@
 """A connection to one deployment."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -17,7 +17,7 @@ from sketchid.client.reading import Image, read_file, read_image
 from sketchid.client.results import Outcome, SearchResult, to_result
 from sketchid.client.saving import saving
 from sketchid.client.uploads import Item, Upload
-from sketchid.proto import MAX_MODEL_BYTES
+from sketchid.proto import MAX_IMAGE_BYTES, MAX_MODEL_BYTES
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto import sketchid_pb2_grpc as rpc
 from sketchid.records.batches import new_batch
@@ -38,7 +38,7 @@ class Client:
     def __init__(self, profile: Profile | Path | str | None = None) -> None:
         """Without a profile, the one that SKETCHID_PROFILE names is used."""
         self.profile = profile if isinstance(profile, Profile) else Profile.load(profile)
-        self._connection = connection = Connection(self.profile)
+        self.connection = connection = Connection(self.profile)
         self._call, self._stream = connection.call, connection.stream
         self._examination = rpc.ExaminationStub(connection.channel)
         self._operations = rpc.OperationsStub(connection.channel)
@@ -52,16 +52,18 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._connection.channel.close()
+        self.connection.channel.close()
 
     def search(
         self,
         image: Image,
-        *,
+        *more: Image | tuple[Image, Eyes | None],
         case: str,
         offense: str,
         top: int | None = None,
         filter: Filter | None = None,
+        agencies: Sequence[str] = (),
+        components: Sequence[str] = (),
         kind: str = "sketch",
         both_ways: bool = False,
         eyes: Eyes | None = None,
@@ -71,7 +73,8 @@ class Client:
         """Rank the gallery's people. `portraits` is how many of them come with a picture.
 
         `kind` is "sketch" or "photo". With `both_ways`, the mirror image is searched too. `top`
-        is 50 by default, or the policy's limit if that is less.
+        is 50 by default, or the policy's limit if that is less. `more` are other composites of the
+        same suspect, each perhaps with its eyes; the scores are then means over all of them.
         """
         if top is not None and top < 1:
             raise Refused("ask for at least one candidate")
@@ -86,11 +89,33 @@ class Client:
             kind=kind,
             both_ways=both_ways,
             eye_positions=eyes_text(eyes),
+            agencies=agencies,
+            components=components,
         )
+        for other, its_eyes in (each if isinstance(each, tuple) else (each, None) for each in more):
+            request.more.add(image=read_image(other), eye_positions=eyes_text(its_eyes))
+        if more and len(request.image) + sum(len(e.image) for e in request.more) > MAX_IMAGE_BYTES:
+            raise Refused(f"the images are over {MAX_IMAGE_BYTES >> 20} MiB; save them as JPEG")
         [response] = self._stream(self._examination.Search(iter([request]), timeout=CALL_SECONDS))
         if response.error:
             raise Refused(response.error)
         return to_result(response)
+
+    def preview(
+        self, image: Image, *, kind: str = "sketch", eyes: Eyes | None = None
+    ) -> pb.PreviewResponse:
+        """The eyes that are found, and what each matcher sees. Nothing is searched or kept."""
+        request = pb.PreviewRequest(
+            image=read_image(image), kind=kind, eye_positions=eyes_text(eyes)
+        )
+        return self._call(self._examination.Preview, request)
+
+    def count(self, filter: Filter | None = None, agencies: Sequence[str] = ()) -> pb.CountResponse:
+        """How many records and people a search would cover."""
+        wanted = pb.Filter(**(filter or Filter()).as_text())
+        return self._call(
+            self._examination.Count, pb.CountRequest(filter=wanted, agencies=agencies)
+        )
 
     def enroll(
         self,
@@ -105,9 +130,7 @@ class Client:
         Photos that the gallery has are not sent again, unless `resend`. By default it keeps trying
         for ten minutes when the link or the coordinator fails.
         """
-        upload = Upload[None](
-            self._connection, batch or new_batch(), patience or Patience(), resend
-        )
+        upload = Upload[None](self.connection, batch or new_batch(), patience or Patience(), resend)
         return (outcome for _, outcome in upload.run(Item(None, *each) for each in bookings))
 
     def enroll_rows(
@@ -122,7 +145,7 @@ class Client:
 
         Of rows that share an id, the first that can be used is enrolled.
         """
-        terms = self._connection, batch or new_batch(), patience or Patience(), resend
+        terms = self.connection, batch or new_batch(), patience or Patience(), resend
         unfilled: set[str] = set()
         for row, outcome in Upload[Row](*terms).run(map(_item, rows)):
             if isinstance(row, Refusal) and row.twin and row.twin.record.record_id in unfilled:

@@ -1,12 +1,14 @@
-"""What every list of candidates must say, in whatever form it is shown."""
+"""What every list of candidates must say, and other wordings that all interfaces share."""
 
 from itertools import groupby
+from typing import Any
 
 from sketchid.client.results import Coverage
 from sketchid.proto import NOTICE as NOTICE
 
 CHANCE = "By chance: how many of the people searched would score as high with no tie to the probe."
 LEAST_CHANCE = 0.001
+DETAILS = ("offense", "outcome", "name", "reviewer", "what", "batch", "order", "reason", "cause")
 
 
 def describe_coverage(coverage: Coverage) -> str:
@@ -38,3 +40,8 @@ def describe_feeds(coverage: Coverage) -> str:
 def describe_chance(chance: float) -> str:
     """No measurement backs a smaller figure."""
     return f"<{LEAST_CHANCE}" if chance < LEAST_CHANCE else f"{chance:,g}"
+
+
+def describe_entry(entry: dict[str, Any]) -> str:
+    """What an audit entry says beyond who, when and in which case."""
+    return "; ".join(f"{name}: {entry[name]}" for name in DETAILS if entry.get(name))

@@ -38,10 +38,12 @@ def write_disclosure(items: Iterable[pb.CaseItem], file: IO[bytes]) -> None:
         archive.writestr("report.html", _render(case, is_whole=True), zipfile.ZIP_DEFLATED)
 
 
-def lead_report(items: Iterable[pb.CaseItem]) -> str:
-    def inline(picture: bytes) -> str:
-        return f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"
+def inline(jpeg: bytes) -> str:
+    """As a URL that holds it."""
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""
 
+
+def lead_report(items: Iterable[pb.CaseItem]) -> str:
     return _render(gather(items, inline), is_whole=False)
 
 
@@ -71,6 +73,8 @@ def _search(search: pb.PastSearch, place: Callable[[bytes], str]) -> dict[str, A
     found = plain(search)
     found |= found.pop("response") | {"settings": found.pop("request")}
     found |= {"probe": place(search.request.image), "preview": place(search.preview)}
+    for each, other in zip(found["settings"]["more"], search.request.more, strict=True):
+        each |= {"probe": place(other.image), "preview": place(other.preview)}
     for each, candidate in zip(found["candidates"], search.response.candidates, strict=True):
         each["portrait"] = place(candidate.portrait)
     if search.response.HasField("coverage"):

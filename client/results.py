@@ -78,6 +78,7 @@ class SearchResult:
     warnings: list[str]
     probe_portrait: bytes = field(repr=False)
     notice: str
+    more_portraits: list[bytes] = field(repr=False)
 
 
 def to_outcome(message: pb.Outcome) -> Outcome:
@@ -110,6 +111,7 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
         list(message.warnings),
         message.probe_portrait,
         message.notice,
+        list(message.more_portraits),
     )
 
 

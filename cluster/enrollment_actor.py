@@ -57,7 +57,7 @@ class EnrollmentActor:
             except ImageError as error:
                 outcomes.append(error)
             else:
-                outcomes.append(extracted := Extracted({}, found[0].portrait, found[0].warnings))
+                outcomes.append(extracted := Extracted({}, found[0].portrait(), found[0].warnings))
                 usable.append((extracted, [each.face for each in found]))
             if time.monotonic() - start > TURN_SECONDS:
                 break

@@ -63,6 +63,10 @@ class Gallery:
         kind = queries[0].model_id, allow_partial
         return self._passes.setdefault(kind, Passes(ask)).search(queries)
 
+    def headcounts(self, query: Query) -> Answers:
+        """Each Headcount of the shards that can be reached."""
+        return ask_shards(self._replicas, "headcount", query, allow_partial=True)
+
     def details(self, listed: dict[bytes, bytes], portraits: list[bytes], **how: Any) -> Answers:
         """Each shard's answer to `ShardActor.details`. `how` is as for `ask_shards`."""
         return ask_shards(self._replicas, "details", listed, portraits, **how)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from sketchid.cluster.environment import stores_folder
 from sketchid.shard.entries import Change, Entry, History
 from sketchid.shard.errors import StoreLost
+from sketchid.shard.headcount import Headcount
 from sketchid.shard.index import warm_up
 from sketchid.shard.keys import KeyRange
 from sketchid.shard.ranking import Query, Shortlist
@@ -62,6 +63,9 @@ class ShardActor:
 
     def search(self, queries: Sequence[Query]) -> list[Shortlist]:
         return self._shard.search(queries)
+
+    def headcount(self, query: Query) -> Headcount:
+        return self._shard.headcount(query)
 
     def details(
         self, listed: Mapping[bytes, bytes], portraits: Sequence[bytes]

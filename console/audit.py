@@ -7,13 +7,12 @@ from pathlib import Path
 import click
 
 from sketchid.client import Client, Profile, Refused
+from sketchid.client.notices import describe_entry
 from sketchid.client.saving import saving
 from sketchid.console import options
 from sketchid.console.output import day_and_time, say, say_json, say_table
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import plain
-
-DETAILS = ("case", "offense", "outcome", "name", "what", "batch", "order", "reason", "cause")
 
 
 @click.group()
@@ -74,9 +73,9 @@ def log(profile: Path | None, as_json: bool, **wanted: str) -> None:
             if as_json:
                 say_json(entry)
             else:
-                details = "".join(f"  {name}: {entry[name]}" for name in DETAILS if entry.get(name))
-                who = entry.get("user", "")
-                say(f"{day_and_time(entry['time'])}  {entry['event']:17} {who}{details}")
+                what = f"case: {entry['case']}; " if entry.get("case") else ""
+                what = f"{entry.get('user', '')}  {what}{describe_entry(entry)}"
+                say(f"{day_and_time(entry['time'])}  {entry['event']:17} {what}".rstrip("; "))
 
 
 @audit.command()

@@ -4,6 +4,7 @@ import csv
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from sketchid.console.models import train_model
 from sketchid.console.output import say, track
 from sketchid.console.serve import create_deployment
 from sketchid.console.status import await_status
+from sketchid.console.workbench import IDLE_MINUTES, await_interrupt
 from sketchid.records.export import read_export
 
 MARKER = "SYNTHETIC.txt"
@@ -71,7 +73,8 @@ def write_sample(folder: Path, people: int, seed: int) -> None:
 
 @click.command()
 @click.option("--sheet", type=options.PATH, metavar="FILE.png", help="Also draw the first search.")
-def demo(sheet: Path | None) -> None:
+@click.option("--web", is_flag=True, help="Open the workbench on them, and stay up until Ctrl+C.")
+def demo(sheet: Path | None, web: bool) -> None:
     """Run the whole job on synthetic people: train, start, enroll, search, show, stop."""
     say("Everyone in this demo is synthetic: drawn by code, and far easier than real casework.")
     with tempfile.TemporaryDirectory(prefix="sketchid-demo-") as scratch:
@@ -93,10 +96,33 @@ def demo(sheet: Path | None) -> None:
                 for _, outcome in track(client.enroll_rows(export.rows), county, export.count):
                     if outcome.cause:
                         raise ClientError(f"{outcome.record_id} was refused: {outcome.cause}")
-            say("4. Searching with a sketch from an imperfect witness.")
-            say("")
-            _search(client, sorted((folder / "north-county/sketches").iterdir())[:PROBES], sheet)
+            sketches = folder / "north-county/sketches"
+            if web:
+                _open_workbench(client, sketches)
+            else:
+                say("4. Searching with a sketch from an imperfect witness.")
+                say("")
+                _search(client, sorted(sketches.iterdir())[:PROBES], sheet)
     say("5. Stopped, and removed everything. The README has the same steps for your own photos.")
+
+
+def _open_workbench(admin: Client, sketches: Path) -> None:
+    import webbrowser
+
+    from sketchid.console.web.server import serving
+
+    say(f"4. Give any case number and offense, and drop a sketch from {sketches}.")
+    idle = 60 * IDLE_MINUTES
+    with (
+        Client(admin.users.add("second-examiner", "admin")) as second,
+        serving(admin, 0, idle) as first_gate,
+        serving(second, 0, idle, "Review leads as a second examiner") as second_gate,
+    ):
+        first_gate.announce()
+        second_gate.announce()
+        # A browser that runs in the terminal would hold this thread until it ends.
+        threading.Thread(target=webbrowser.open, args=[first_gate.link], daemon=True).start()
+        await_interrupt()
 
 
 def _search(client: Client, sketches: list[Path], sheet: Path | None) -> None:

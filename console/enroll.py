@@ -16,18 +16,20 @@ from sketchid.console.output import check_destination, complain, say, say_json, 
 from sketchid.console.tally import Tally
 from sketchid.records.batches import new_batch
 from sketchid.records.dates import Order
+from sketchid.records.errors import RecordError
 from sketchid.records.export import Export
 from sketchid.records.rows import Booking
+from sketchid.records.table import parse_columns
 
 SHOWN_ROWS = 10
 RENEW_WITHIN = timedelta(days=30)
 
 
 def _mapping(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
-    if bad := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"{bad[0]!r} is not FIELD=HEADING, as in dob=Born")
-    parts = (pair.split("=", 1) for pair in pairs)
-    return {field.strip().lower(): heading.strip() for field, heading in parts}
+    try:
+        return parse_columns(pairs)
+    except RecordError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command()

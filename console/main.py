@@ -26,6 +26,7 @@ from sketchid.console import (
     serve,
     status,
     users,
+    workbench,
 )
 from sketchid.console.output import complain
 from sketchid.coordinator.errors import DeploymentError
@@ -59,6 +60,7 @@ for command in (
     expunge.expunge,
     expunge.receipt,
     search.search,
+    workbench.workbench,
     retrain.retrain,
     operate.cluster,
     operate.check,

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 
 import click
@@ -28,7 +29,23 @@ SHEET_CANDIDATES = 50
 @click.option("--age", default="", metavar="FROM-TO", help="On the date of the offense.")
 @click.option("--offense-date", default="", metavar="YYYY-MM-DD", help="Needed with --age.")
 @click.option(
-    "--eyes", default="", metavar="X,Y,X,Y", help="Where the eyes of the face that is meant are."
+    "--agency", "agencies", multiple=True, help="Search only its records. It may be repeated."
+)
+@click.option(
+    "--component",
+    "components",
+    multiple=True,
+    metavar="NAME",
+    help="Let only these count: sift, mlbp, texture, eyes, nose or mouth. It may be repeated.",
+)
+@click.option(
+    "--fuse", is_flag=True, help="The images are of one suspect: make one search of them."
+)
+@click.option(
+    "--eyes",
+    multiple=True,
+    metavar="X,Y,X,Y",
+    help="Where the eyes are. Give it once for each image, with 'auto' to have them found.",
 )
 @options.kind
 @options.both_ways
@@ -48,7 +65,10 @@ def search(
     case: str,
     offense: str,
     top: int | None,
-    eyes: str,
+    agencies: tuple[str, ...],
+    components: tuple[str, ...],
+    fuse: bool,
+    eyes: tuple[str, ...],
     kind: str,
     both_ways: bool,
     allow_partial: bool,
@@ -62,21 +82,25 @@ def search(
     A filter keeps the records for which sex, race or birth date is unknown.
     """
     case, offense = required_text("--case", case), required_text("--offense", offense)
-    wanted, positions = parse_filter(**witness), parse_eyes(eyes)
-    if positions and len(images) > 1:
-        raise Refused("--eyes is for one image; search the others apart")
+    wanted = parse_filter(**witness)
+    if eyes and len(eyes) != len(images):
+        raise Refused("give --eyes once for each image, with 'auto' where they are to be found")
+    positions = [None if each.lower() == "auto" else parse_eyes(each) for each in eyes]
+    composites = list(zip_longest(images, positions))
+    searches = [composites] if fuse else [[each] for each in composites]
     if sheet and not sheet.parent.is_dir():
         raise Refused(f"there is no folder {sheet.parent} for the sheet; make it first")
     if sheet and any(sheet.resolve() == Path(image).resolve() for image in images):
         raise Refused("the sheet would overwrite a probe; give it another name")
     failed, fatal = False, None
     with Client(profile) as client:
-        for number, image in enumerate(images, 1):
+        for number, ((image, its_eyes), *more) in enumerate(searches, 1):
             try:
                 if fatal:  # the rest would only wait for the same end
                     raise fatal
                 result = client.search(
                     image,
+                    *more,
                     case=case,
                     offense=offense,
                     top=top,
@@ -84,7 +108,9 @@ def search(
                     kind=kind,
                     both_ways=both_ways,
                     allow_partial=allow_partial,
-                    eyes=positions,
+                    eyes=its_eyes,
+                    agencies=agencies,
+                    components=[name for each in components for name in each.split(",")],
                     portraits=SHEET_CANDIDATES if sheet else 0,
                 )
             except ClientError as error:
@@ -98,7 +124,7 @@ def search(
             if sheet:
                 from sketchid.console.sheet import save_sheet
 
-                path = sheet.with_stem(f"{sheet.stem}-{number}") if len(images) > 1 else sheet
+                path = sheet.with_stem(f"{sheet.stem}-{number}") if len(searches) > 1 else sheet
                 save_sheet(path, f"Case {case}", result)
                 complain(f"The sheet is in {path}.")
     sys.exit(failed)

@@ -20,7 +20,8 @@ INK, MUTED, ALARM = "#1a1a1a", "#555555", "#b00020"
 def save_sheet(path: Path, title: str, result: SearchResult) -> None:
     shown = [candidate for candidate in result.candidates if candidate.portrait]
     left = 2 * GAP + CELL[0]
-    rows = max(math.ceil(len(shown) / COLUMNS), 1)
+    probes = [result.probe_portrait, *result.more_portraits]
+    rows = max(math.ceil(len(shown) / COLUMNS), len(probes))
     sheet = Image.new("RGB", (left + COLUMNS * CELL[0], HEADER + rows * CELL[1]), "white")
     draw = ImageDraw.Draw(sheet)
 
@@ -42,7 +43,8 @@ def save_sheet(path: Path, title: str, result: SearchResult) -> None:
     write(GAP, 42, coverage, width, colour=MUTED if result.coverage.complete else ALARM)
     write(GAP, 63, NOTICE, width, colour=ALARM)
     write(GAP, 84, CHANCE, width, colour=MUTED)
-    place(GAP, HEADER, result.probe_portrait, "Probe")
+    for row, probe in enumerate(probes):
+        place(GAP, HEADER + row * CELL[1], probe, "Probe")
     draw.line([(left - GAP, HEADER), (left - GAP, sheet.height - GAP)], MUTED)
     for index, each in enumerate(shown):
         row, column = divmod(index, COLUMNS)

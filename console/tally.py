@@ -19,6 +19,11 @@ NOTES_OF_A_KIND = 20
 PARTICULARS = re.compile(r"'.*'|\".*\"|\d+")
 
 
+def reject_cells(row: Row, outcome: Outcome) -> list[str]:
+    """A row of the rejects file, which can be enrolled once it is mended."""
+    return [*(row.cells.get(each, "") for each in COLUMNS), outcome.cause, row.origin]
+
+
 class Tally:
     def __init__(self, rows: int, batch: str, rejects: Path | None, outcomes: Path | None) -> None:
         self.counts: Counter[str] = Counter()
@@ -41,9 +46,7 @@ class Tally:
         self._standing += outcome.standing
         self.report(row, outcome)
         if outcome.kind == "refused":
-            self._reject(
-                [*(row.cells.get(each, "") for each in COLUMNS), outcome.cause, row.origin]
-            )
+            self._reject(reject_cells(row, outcome))
         elif isinstance(row, Booking):
             self._unknown_age += row.record.is_of_unknown_age
         if self._outcomes:

@@ -1,5 +1,7 @@
 """Who may call what. A call that is not in the table is refused to everyone."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from sketchid.coordinator.errors import Denied
@@ -23,8 +25,12 @@ class Rule(NamedTuple):
 
 RULES = {
     "Examination/Search": Rule(EXAMINERS, "search"),
+    "Examination/Preview": Rule(EXAMINERS),
+    "Examination/Count": Rule(EXAMINERS),
     "Cases/ListCases": Rule(READERS),
     "Cases/OpenCase": Rule(READERS),
+    "Cases/OpenSearch": Rule(READERS),
+    "Cases/Compare": Rule(READERS),
     "Cases/ViewPhoto": Rule(READERS),
     "Cases/NameReviewer": Rule(EXAMINERS),
     "Cases/MarkLead": Rule(EXAMINERS),
@@ -43,6 +49,7 @@ RULES = {
     "Governance/RevokeUser": Rule(ADMINS),
     "Governance/ListUsers": Rule(AUDITORS),
     "Governance/GetPolicy": Rule(EVERYONE),
+    "Governance/GetCaller": Rule(EVERYONE),
     "Audit/VerifyAudit": Rule(AUDITORS),
     "Audit/ReadAudit": Rule(AUDITORS, wide=True),
     "Audit/ReportYear": Rule(AUDITORS, wide=True),
@@ -66,3 +73,10 @@ def permit(user: User, call: str) -> Rule:
     if rule.wide and user.role is Role.ADMIN and user.agency:
         raise Denied(f"{call} reaches beyond {user.agency}; ask the deployment's admin")
     return rule
+
+
+def calls_of(user: User) -> Iterator[str]:
+    for call in RULES:
+        with suppress(Denied):
+            permit(user, call)
+            yield call

@@ -46,7 +46,7 @@ def read_audit(core: Core, user: User, request: pb.ReadAuditRequest) -> Iterator
     if case := clean_text("the case number", request.case_id):
         number = half_key(case)
         wanted["case_key"] = [key for key in audit.values("case_key") if key.endswith(number)]
-    for entry in audit.find(newest_first=False, **wanted):
+    for entry in audit.find(newest_first=request.newest_first, **wanted):
         yield pb.AuditEntry(json=json.dumps(_readable(core, entry)))
 
 

@@ -13,10 +13,14 @@ from sketchid.shard.entries import Card, History
 
 @dataclass(frozen=True)
 class Recalled:
-    """`card` is the one that was shown, unless it can no longer be had."""
+    """`card` is the one that was shown, unless it can no longer be had.
+
+    `bookings` has that card and those of the other bookings, each with its portrait.
+    """
 
     candidate: pb.Candidate
     card: Card | None
+    bookings: History
 
     def present(self) -> Card:
         if not self.card:
@@ -44,7 +48,9 @@ def recall(core: Core, search: Entry, ranks: Sequence[int]) -> list[Recalled]:
     recalled = []
     for rank, shown in zip(ranks, listed, strict=True):
         card, portrait, since = look_up(shown.agency, shown.record_id, shown.revision)
-        others = (look_up(*booking)[0] for booking in shown.others)
+        # An expunged record's other bookings would tell whose it was.
+        found = [(card, portrait), *(look_up(*each)[:2] for each in shown.others)] * bool(card)
+        bookings = tuple((each, picture) for each, picture in found if each)
         candidate = pb.Candidate(
             rank=rank,
             record=pb.Record(**card.record.as_text()) if card else None,
@@ -52,14 +58,11 @@ def recall(core: Core, search: Entry, ranks: Sequence[int]) -> list[Recalled]:
             chance=shown.chance,
             mirrored=shown.mirrored,
             matchers=dict(zip(search["matchers"], shown.z_scores, strict=True)),
-            # An expunged record's other bookings would tell whose it was.
-            other_bookings=[
-                pb.Record(**other.record.as_text()) for other in others if other and card
-            ],
+            other_bookings=[pb.Record(**other.record.as_text()) for other, _ in bookings[1:]],
             portrait=portrait,
             since=since,
         )
-        recalled.append(Recalled(candidate, card))
+        recalled.append(Recalled(candidate, card, bookings))
     return recalled
 
 

@@ -20,6 +20,6 @@ class Retention:
             due = days, int(time.monotonic() / SWEEP_SECONDS)
             if days and due != self._swept and (old := self._core.probes.older_than(days)):
                 self._core.audit.append("probes_erased", probe_days=days, searches=old)
-                for search_id in old:
-                    self._core.probes.erase(search_id)
+                for name in old:
+                    self._core.probes.erase(name)
             self._swept = due

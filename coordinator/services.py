@@ -7,13 +7,16 @@ from dataclasses import asdict, dataclass
 import grpc
 
 from sketchid.cluster.check import Finding, check
-from sketchid.coordinator import accounts, cases, disclosure, holdings, leads, oversight
+from sketchid.coordinator import accounts, cases, disclosure, holdings, leads, oversight, viewing
+from sketchid.coordinator.access import calls_of
 from sketchid.coordinator.backup import stream_backup
 from sketchid.coordinator.calls import Calls
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.enroll import Enroller
 from sketchid.coordinator.expunge import Expunger
 from sketchid.coordinator.metrics import Metrics
+from sketchid.coordinator.preview import preview
+from sketchid.coordinator.reach import count
 from sketchid.coordinator.retrain import retrain
 from sketchid.coordinator.search import search
 from sketchid.coordinator.search_terms import Allowance
@@ -46,6 +49,12 @@ class Examination(Service, rpc.ExaminationServicer):
             self.metrics.comparisons.inc(response.coverage.searched)
             yield response
 
+    def Preview(self, request: pb.PreviewRequest, context: Context) -> pb.PreviewResponse:
+        return preview(self.core, request)
+
+    def Count(self, request: pb.CountRequest, context: Context) -> pb.CountResponse:
+        return count(self.core, self.calls.caller(context), request)
+
 
 class Cases(Service, rpc.CasesServicer):
     def ListCases(self, request: pb.ListCasesRequest, context: Context) -> Iterator[pb.Case]:
@@ -54,8 +63,14 @@ class Cases(Service, rpc.CasesServicer):
     def OpenCase(self, request: pb.OpenCaseRequest, context: Context) -> Iterator[pb.CaseItem]:
         return disclosure.open_case(self.core, self.calls.caller(context), request)
 
+    def OpenSearch(self, request: pb.OpenSearchRequest, context: Context) -> Iterator[pb.CaseItem]:
+        return disclosure.open_search(self.core, self.calls.caller(context), request)
+
+    def Compare(self, request: pb.CompareRequest, context: Context) -> pb.Comparison:
+        return viewing.compare(self.core, self.calls.caller(context), request)
+
     def ViewPhoto(self, request: pb.CandidateRef, context: Context) -> pb.Photo:
-        return disclosure.view_photo(self.core, self.calls.caller(context), request)
+        return viewing.view_photo(self.core, self.calls.caller(context), request)
 
     def NameReviewer(self, request: pb.NameReviewerRequest, context: Context) -> pb.Case:
         return cases.name_reviewer(self.core, self.calls.caller(context), request)
@@ -106,9 +121,9 @@ class Enrollment(Service, rpc.EnrollmentServicer):
         return self.expunger.receipt(self.calls.caller(context), request)
 
     def _counted(self, response: pb.EnrollResponse) -> pb.EnrollResponse:
-        for kind, count in Counter(outcome.kind for outcome in response.outcomes).items():
+        for kind, number in Counter(outcome.kind for outcome in response.outcomes).items():
             if kind != pb.Outcome.PHOTO_NEEDED:
-                self.metrics.enrollments.labels(pb.Outcome.Kind.Name(kind).lower()).inc(count)
+                self.metrics.enrollments.labels(pb.Outcome.Kind.Name(kind).lower()).inc(number)
         return response
 
 
@@ -127,6 +142,10 @@ class Governance(Service, rpc.GovernanceServicer):
 
     def GetPolicy(self, request: pb.GetPolicyRequest, context: Context) -> pb.Policy:
         return pb.Policy(**asdict(self.core.policy.current()))
+
+    def GetCaller(self, request: pb.GetCallerRequest, context: Context) -> pb.Caller:
+        user = self.calls.caller(context)
+        return pb.Caller(user=accounts.describe(user), calls=calls_of(user))
 
 
 class Audit(Service, rpc.AuditServicer):

@@ -82,9 +82,10 @@ def align_grey(grey: Array, points: Array, frame: str) -> Face:
     return Face(resample(grey, matrix, SIZE), move(points, matrix), frame)
 
 
-def portrait(image: Array, landmarks: Array) -> Array:
+def portrait(image: Array, landmarks: Array, zoom: int = 1) -> Array:
     """The whole head in colour, framed alike for everyone, for people to look at."""
-    return resample(image, similarity(_anchors(landmarks[KEPT])[:2], PORTRAIT_EYES), SIZE)
+    matrix = similarity(_anchors(landmarks[KEPT])[:2], (PORTRAIT_EYES + 0.5) * zoom - 0.5)
+    return resample(image, matrix, (SIZE[0] * zoom, SIZE[1] * zoom))
 
 
 class MeanShape:

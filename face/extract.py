@@ -11,22 +11,37 @@ from sketchid.face.align import CHIP_SIZE, SIZE, Face, align, portrait
 from sketchid.face.arrays import Array
 from sketchid.face.errors import ImageError, NoFace
 from sketchid.face.landmarks import Landmarker, Mesh
+from sketchid.face.placed import typical_at, with_eyes_at
 from sketchid.face.weights import Weights
+
+UNSEEN = (
+    "no face was found at those eye positions, so the nose, the mouth and the outline are taken to"
+    " lie as on an average face"
+)
 
 
 @dataclass(frozen=True)
 class Found:
-    """An image and the face in it."""
+    """A page of an image, and the face in it."""
 
-    image: Array
+    page: images.Page
     mesh: Mesh
     face: Face
     notes: tuple[str, ...] = ()
 
     @property
-    def portrait(self) -> bytes:
-        """A small JPEG of the head."""
-        return images.encode_jpeg(portrait(self.image, self.mesh.points))
+    def image(self) -> Array:
+        return self.page.pixels
+
+    @property
+    def eyes(self) -> list[float]:
+        """x and y of each, as `Finder.find` takes them."""
+        return (self.mesh.eyes / self.page.scale).ravel().tolist()
+
+    def portrait(self, zoom: int = 1, mirrored: bool = False) -> bytes:
+        """A JPEG of the head, which at first is small."""
+        pixels = portrait(self.image, self.mesh.points, zoom)
+        return images.encode_jpeg(pixels[:, ::-1] if mirrored else pixels)
 
     @property
     def warnings(self) -> list[str]:
@@ -41,12 +56,11 @@ class Finder:
 
     def find(self, image_file: bytes, eyes: Sequence[float] | None = None) -> Found:
         """`eyes` says which face is meant: x and y of each, on the first page as it is shown."""
-        page, notes = images.decode_page(image_file, 0), []
+        page = images.decode_page(image_file, 0)
         if eyes:
-            mesh = self._landmarker.at(page.pixels, np.reshape(eyes, (2, 2)) * page.scale)
-        else:
-            number, page, mesh = self._first_face(image_file, page)
-            notes += [f"it has several pages; the face on page {number} was used"] * (page.of > 1)
+            return self._aligned(page, self._landmarker.at(page.pixels, page.points(eyes)))
+        page, mesh = self._first_face(image_file, page)
+        notes = [f"it has several pages; the face on page {page.number} was used"] * (page.of > 1)
         if mesh.bystanders:
             # The numbers serve as an example of the form, too.
             where = ",".join(f"{each:.0f}" for each in (mesh.eyes / page.scale).ravel())
@@ -59,17 +73,20 @@ class Finder:
                 f"it shows several faces; the one with its eyes at {where} was used, so give other"
                 " eye positions if that is wrong"
             )
-        face = align(page.pixels, mesh.points, self._frame, self._with_chip)
-        return Found(page.pixels, mesh, face, tuple(notes))
+        return self._aligned(page, mesh, *notes)
 
-    def _first_face(self, image_file: bytes, page: images.Page) -> tuple[int, images.Page, Mesh]:
+    def _aligned(self, page: images.Page, mesh: Mesh, *notes: str) -> Found:
+        face = align(page.pixels, mesh.points, self._frame, self._with_chip)
+        return Found(page, mesh, face, notes)
+
+    def _first_face(self, image_file: bytes, page: images.Page) -> tuple[images.Page, Mesh]:
         last = min(page.of, images.MAX_PAGES)
         for number in range(1, last):
             with suppress(NoFace):
                 if (mesh := self._landmarker.find(page.pixels)).is_sure:
-                    return number, page, mesh
+                    return page, mesh
             page = images.decode_page(image_file, number)
-        return last, page, self._landmarker.find(page.pixels)
+        return page, self._landmarker.find(page.pixels)
 
 
 class Extractor(Finder):
@@ -80,6 +97,19 @@ class Extractor(Finder):
         self.model = modelfile.loads(model_file)
         self.model_id = modelfile.identify(model_file)
         super().__init__(self.model.weights, self.model.frame, bool(self.model.embedding))
+
+    def find_probe(self, image_file: bytes, eyes: Sequence[float] | None = None) -> Found:
+        """As `find`, but the eyes are taken to be exact, and need no face to be found there."""
+        if not eyes:
+            return self.find(image_file)
+        page = images.decode_page(image_file, 0)
+        placed = page.points(eyes)
+        try:
+            return self._aligned(
+                page, with_eyes_at(self._landmarker.at(page.pixels, placed), placed)
+            )
+        except NoFace:
+            return self._aligned(page, typical_at(self.model.shape, placed), UNSEEN)
 
     def warm_up(self) -> None:
         """Load the compiled kernels now, so that the first image does not wait for them."""

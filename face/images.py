@@ -4,6 +4,7 @@ import hashlib
 import io
 import struct
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,7 +31,12 @@ class Page(NamedTuple):
 
     pixels: Array
     scale: Array
+    number: int
     of: int
+
+    def points(self, shown: Sequence[float]) -> Array:
+        """x and y of each, to (count, 2) in `pixels`."""
+        return np.reshape(shown, (-1, 2)) * self.scale
 
 
 def decode(data: bytes) -> Array:
@@ -66,7 +72,7 @@ def decode_page(data: bytes, number: int) -> Page:
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, struct.error) as error:
         raise ImageError(f"the image is damaged ({error}); export it again") from None
-    return Page(np.asarray(image), drafted * size / shown, pages)
+    return Page(np.asarray(image), drafted * size / shown, number + 1, pages)
 
 
 def fingerprint(image: Array) -> int:
@@ -87,10 +93,10 @@ def encode_jpeg(pixels: Array) -> bytes:
     return buffer.getvalue()
 
 
-def preview(data: bytes) -> bytes:
+def preview(pixels: Array, side: int = PREVIEW_SIDE) -> bytes:
     """A JPEG of the whole image, which any browser can show."""
-    image = Image.fromarray(decode(data))
-    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    image = Image.fromarray(pixels)
+    image.thumbnail((side, side))
     return encode_jpeg(np.asarray(image))
 
 

@@ -25,6 +25,7 @@ BROWS = [70, 105, 107, 300, 334, 336]
 OUTLINE = [10, 54, 127, 93, 172, 149, 152, 378, 397, 323, 356, 284]
 TEMPLES = [234, 454]
 
+POINTS = 468
 MESH_SIDE = 192
 MIN_SIDE = 24
 # Views of the image as (zoom, stretch contrast). The second suits a face that fills the frame or
@@ -100,16 +101,19 @@ class Landmarker(threading.local):
     def at(self, image: Array, eyes: Array) -> Mesh:
         """The mesh of the face whose eyes, (2, 2) in either order, a person has pointed at."""
         span, stretched = float(np.hypot(*(eyes[1] - eyes[0]))), _stretch(image)
+        if span < 4 or (eyes > image.shape[1::-1]).any():
+            raise ImageError(
+                "those eye positions are outside the image, or too close; give each eye's x and y"
+            )
         meshes = []
-        if span >= 4 and (eyes <= image.shape[1::-1]).all():
-            for pair, view in itertools.product((eyes, eyes[::-1]), (image, stretched)):
-                down = (pair[1] - pair[0])[::-1] * [-1, 1]
-                box = Detection(pair.mean(axis=0) + 0.5 * down, SIDE_IN_SPANS * span, pair, 0)
-                mesh = self._fit_upright(view, box)
-                if mesh.presence >= 0 and np.abs(mesh.eyes - pair).max() <= EYE_TOLERANCE * span:
-                    meshes.append(mesh)
+        for pair, view in itertools.product((eyes, eyes[::-1]), (image, stretched)):
+            down = (pair[1] - pair[0])[::-1] * [-1, 1]
+            box = Detection(pair.mean(axis=0) + 0.5 * down, SIDE_IN_SPANS * span, pair, 0)
+            mesh = self._fit_upright(view, box)
+            if mesh.presence >= 0 and np.abs(mesh.eyes - pair).max() <= EYE_TOLERANCE * span:
+                meshes.append(mesh)
         if not meshes:
-            raise ImageError("no face found at those eye positions; give each eye's x and y")
+            raise NoFace("no face found at those eye positions; give each eye's x and y")
         return max(meshes, key=lambda mesh: mesh.presence)
 
     def _meshes(self, image: Array) -> Iterator[Mesh]:

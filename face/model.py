@@ -62,7 +62,7 @@ class Model:
     def templates(self, faces: Sequence[Face]) -> list[bytes]:
         """Matcher by matcher, since each one's projections then stay in the processor's cache."""
         codes = [
-            [matcher.codes(self._vector(name, face)) for face in faces]
+            list(map(matcher.codes, self._vectors(name, faces)))
             for name, matcher in self.matchers.items()
         ]
         return [pack(np.concatenate(each)).tobytes() for each in zip(*codes, strict=True)]
@@ -83,7 +83,7 @@ class Model:
         gain = sum(usual.values()) / sum(chosen.values())
 
         def weigh(name: str) -> Array:
-            steps = [self.matchers[name].code_weights(self._vector(name, f), kind) for f in faces]
+            steps = [self.matchers[name].code_weights(v, kind) for v in self._vectors(name, faces)]
             return np.mean(steps, axis=0) * gain
 
         weighed = dict(zip(chosen, run(weigh, chosen), strict=True))
@@ -100,15 +100,24 @@ class Model:
         ways = [faces, [face.mirrored() for face in faces]] if both_ways else [faces]
         return [self.probe(*each, **how) for each in ways]
 
+    def view(self, name: str, face: Face) -> Array:
+        """What a matcher sees of a face, with its levels spread for people to look at."""
+        if name == EMBEDDING and face.chip is not None:
+            return face.chip
+        levels = MATCHERS[name].view(face, self.shape)
+        return np.interp(levels, np.percentile(levels, [1, 99]), [0, 255]).astype(np.uint8)
+
     def warnings(self, kind: Kind) -> list[str]:
         if kind is Kind.PHOTO and not self.embedding:
             return ["this model has no face embedding, and misses many people from a photo"]
         return []
 
-    def _vector(self, name: str, face: Face) -> Array:
+    def _vectors(self, name: str, faces: Sequence[Face]) -> list[Array]:
+        described = [self._describe(name, face) for face in faces]
+        return list(map(self.matchers[name].subspace.project, described))
+
+    def _describe(self, name: str, face: Face) -> Array:
         if self.embedding and name == EMBEDDING:
             assert face.chip is not None
-            descriptors = self.embedding.describe(face.chip)
-        else:
-            descriptors = MATCHERS[name](face, self.shape)
-        return self.matchers[name].subspace.project(descriptors)
+            return self.embedding.describe(face.chip)
+        return MATCHERS[name](face, self.shape)

@@ -133,6 +133,9 @@ class SearchRequest(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     BOTH_WAYS_FIELD_NUMBER: _builtins.int
     EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    COMPONENTS_FIELD_NUMBER: _builtins.int
+    AGENCIES_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """A JPEG, PNG, TIFF, BMP, WebP or JPEG 2000 file of at most 64 MiB and 100 megapixels."""
     case_id: _builtins.str
@@ -149,9 +152,25 @@ class SearchRequest(_message.Message):
     both_ways: _builtins.bool
     """Search the image's mirror image too. Each record gets the better of its two scores."""
     eye_positions: _builtins.str
-    """Which face is meant: "x,y,x,y" of its eyes, in pixels of the image as a viewer shows it."""
+    """"x,y,x,y" of the eyes, in pixels of the image as a viewer shows it. The face is aligned by
+    them, even if no face is found there.
+    """
     @_builtins.property
     def filter(self) -> Global___Filter: ...
+    @_builtins.property
+    def more(self) -> _containers.RepeatedCompositeFieldContainer[Global___Composite]:
+        """Up to 7 other composites of the same suspect, within the 64 MiB. A record's score is the mean
+        of its scores against each.
+        """
+
+    @_builtins.property
+    def components(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The matchers that count, by the names that Preview gives. By default all do."""
+
+    @_builtins.property
+    def agencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Search only these agencies' records."""
+
     def __init__(
         self,
         *,
@@ -165,14 +184,205 @@ class SearchRequest(_message.Message):
         kind: _builtins.str = ...,
         both_ways: _builtins.bool = ...,
         eye_positions: _builtins.str = ...,
+        more: _abc.Iterable[Global___Composite] | None = ...,
+        components: _abc.Iterable[_builtins.str] | None = ...,
+        agencies: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "eye_positions", b"eye_positions", "filter", b"filter", "image", b"image", "kind", b"kind", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agencies", b"agencies", "allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "components", b"components", "eye_positions", b"eye_positions", "filter", b"filter", "image", b"image", "kind", b"kind", "more", b"more", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
+
+@_typing.final
+class Composite(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    image: _builtins.bytes
+    eye_positions: _builtins.str
+    sha256: _builtins.str
+    """These two are for a past search alone, as in PastSearch."""
+    preview: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        image: _builtins.bytes = ...,
+        eye_positions: _builtins.str = ...,
+        sha256: _builtins.str = ...,
+        preview: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["eye_positions", b"eye_positions", "image", b"image", "preview", b"preview", "sha256", b"sha256"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Composite: _TypeAlias = Composite  # noqa: Y015
+
+@_typing.final
+class PreviewRequest(_message.Message):
+    """As in a SearchRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    image: _builtins.bytes
+    eye_positions: _builtins.str
+    kind: _builtins.str
+    def __init__(
+        self,
+        *,
+        image: _builtins.bytes = ...,
+        eye_positions: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["eye_positions", b"eye_positions", "image", b"image", "kind", b"kind"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewRequest: _TypeAlias = PreviewRequest  # noqa: Y015
+
+@_typing.final
+class PreviewResponse(_message.Message):
+    """Its pictures are JPEGs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PICTURE_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    ALIGNED_FIELD_NUMBER: _builtins.int
+    COMPONENTS_FIELD_NUMBER: _builtins.int
+    picture: _builtins.bytes
+    """The page that would be used, if the file can be read. It may be reduced."""
+    width: _builtins.int
+    """Its size in the pixels of eye positions, which are always of page 1."""
+    height: _builtins.int
+    page: _builtins.int
+    error: _builtins.str
+    """Why it could not be searched. If it is set, nothing below is."""
+    eye_positions: _builtins.str
+    aligned: _builtins.bytes
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def components(self) -> _containers.RepeatedCompositeFieldContainer[Global___Component]: ...
+    def __init__(
+        self,
+        *,
+        picture: _builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        page: _builtins.int = ...,
+        error: _builtins.str = ...,
+        eye_positions: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        aligned: _builtins.bytes = ...,
+        components: _abc.Iterable[Global___Component] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aligned", b"aligned", "components", b"components", "error", b"error", "eye_positions", b"eye_positions", "height", b"height", "page", b"page", "picture", b"picture", "warnings", b"warnings", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewResponse: _TypeAlias = PreviewResponse  # noqa: Y015
+
+@_typing.final
+class Component(_message.Message):
+    """One matcher."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    PICTURE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    weight: _builtins.float
+    picture: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        weight: _builtins.float = ...,
+        picture: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "picture", b"picture", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Component: _TypeAlias = Component  # noqa: Y015
+
+@_typing.final
+class CountRequest(_message.Message):
+    """As in a SearchRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: _builtins.int
+    AGENCIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def filter(self) -> Global___Filter: ...
+    @_builtins.property
+    def agencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        filter: Global___Filter | None = ...,
+        agencies: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agencies", b"agencies", "filter", b"filter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountRequest: _TypeAlias = CountRequest  # noqa: Y015
+
+@_typing.final
+class CountResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COVERAGE_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
+    ESTIMATED_FIELD_NUMBER: _builtins.int
+    people: _builtins.int
+    """Among those records. Beyond 20,000 records in a shard, it is an estimate, within about 2%."""
+    estimated: _builtins.bool
+    @_builtins.property
+    def coverage(self) -> Global___Coverage:
+        """As a search that allowed a partial result would have it now."""
+
+    def __init__(
+        self,
+        *,
+        coverage: Global___Coverage | None = ...,
+        people: _builtins.int = ...,
+        estimated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage", "estimated", b"estimated", "people", b"people"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountResponse: _TypeAlias = CountResponse  # noqa: Y015
 
 @_typing.final
 class SearchResponse(_message.Message):
@@ -186,6 +396,7 @@ class SearchResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     PROBE_PORTRAIT_FIELD_NUMBER: _builtins.int
     NOTICE_FIELD_NUMBER: _builtins.int
+    MORE_PORTRAITS_FIELD_NUMBER: _builtins.int
     search_id: _builtins.str
     """The id of the audit entry. A refused search has one too."""
     error: _builtins.str
@@ -202,6 +413,10 @@ class SearchResponse(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def more_portraits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """As probe_portrait, for each of the request's other composites."""
+
     def __init__(
         self,
         *,
@@ -213,10 +428,11 @@ class SearchResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         probe_portrait: _builtins.bytes = ...,
         notice: _builtins.str = ...,
+        more_portraits: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "error", b"error", "model_id", b"model_id", "notice", b"notice", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "error", b"error", "model_id", b"model_id", "more_portraits", b"more_portraits", "notice", b"notice", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,7 +459,7 @@ class Coverage(_message.Message):
     shards: _builtins.int
     @_builtins.property
     def feeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Feed]:
-        """The agencies whose records the caller may search, and those that do not allow it."""
+        """The agencies whose records were searched, and those that do not allow the caller to."""
 
     @_builtins.property
     def withheld(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
@@ -381,7 +597,7 @@ class Booking(_message.Message):
     photo_sha256: _builtins.bytes
     """For Offer alone."""
     eye_positions: _builtins.str
-    """As for a probe."""
+    """Written as for a probe. They say which face is meant, and a face must be found there."""
     @_builtins.property
     def record(self) -> Global___Record: ...
     def __init__(
@@ -921,25 +1137,48 @@ class OpenCaseRequest(_message.Message):
     CASE_ID_FIELD_NUMBER: _builtins.int
     AGENCY_FIELD_NUMBER: _builtins.int
     EXPORT_FIELD_NUMBER: _builtins.int
+    BRIEF_FIELD_NUMBER: _builtins.int
     case_id: _builtins.str
     agency: _builtins.str
     """Needed only if the caller may open several cases of this number, and none is their agency's."""
     export: _builtins.bool
     """With the probes and the portraits. It is recorded as an export."""
+    brief: _builtins.bool
+    """Leave out the searches' candidates, which is quicker. An export always has them."""
     def __init__(
         self,
         *,
         case_id: _builtins.str = ...,
         agency: _builtins.str = ...,
         export: _builtins.bool = ...,
+        brief: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "case_id", b"case_id", "export", b"export"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agency", b"agency", "brief", b"brief", "case_id", b"case_id", "export", b"export"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenCaseRequest: _TypeAlias = OpenCaseRequest  # noqa: Y015
+
+@_typing.final
+class OpenSearchRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEARCH_ID_FIELD_NUMBER: _builtins.int
+    search_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        search_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["search_id", b"search_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenSearchRequest: _TypeAlias = OpenSearchRequest  # noqa: Y015
 
 @_typing.final
 class CaseItem(_message.Message):
@@ -987,6 +1226,7 @@ class PastSearch(_message.Message):
     RESPONSE_FIELD_NUMBER: _builtins.int
     PROBE_SHA256_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    LISTED_FIELD_NUMBER: _builtins.int
     time: _builtins.str
     user: _builtins.str
     authority: _builtins.str
@@ -995,6 +1235,8 @@ class PastSearch(_message.Message):
     probe_sha256: _builtins.str
     preview: _builtins.bytes
     """A JPEG of the whole probe."""
+    listed: _builtins.int
+    """How many candidates its list had."""
     @_builtins.property
     def request(self) -> Global___SearchRequest:
         """Its image is there in an export, unless it is unreadable, was never kept or was erased."""
@@ -1012,10 +1254,11 @@ class PastSearch(_message.Message):
         response: Global___SearchResponse | None = ...,
         probe_sha256: _builtins.str = ...,
         preview: _builtins.bytes = ...,
+        listed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "response", b"response"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["authority", b"authority", "outcome", b"outcome", "preview", b"preview", "probe_sha256", b"probe_sha256", "request", b"request", "response", b"response", "time", b"time", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authority", b"authority", "listed", b"listed", "outcome", b"outcome", "preview", b"preview", "probe_sha256", b"probe_sha256", "request", b"request", "response", b"response", "time", b"time", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1092,6 +1335,65 @@ class Photo(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Photo: _TypeAlias = Photo  # noqa: Y015
+
+@_typing.final
+class CompareRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CANDIDATE_FIELD_NUMBER: _builtins.int
+    BOOKING_FIELD_NUMBER: _builtins.int
+    booking: _builtins.int
+    """0 for the booking that was listed; from 1, its other_bookings as OpenSearch gives them."""
+    @_builtins.property
+    def candidate(self) -> Global___CandidateRef: ...
+    def __init__(
+        self,
+        *,
+        candidate: Global___CandidateRef | None = ...,
+        booking: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidate", b"candidate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["booking", b"booking", "candidate", b"candidate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """Its pictures are JPEGs. In all but `whole`, the eyes are at the same two points."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROBES_FIELD_NUMBER: _builtins.int
+    FACE_FIELD_NUMBER: _builtins.int
+    WHOLE_FIELD_NUMBER: _builtins.int
+    RECORD_FIELD_NUMBER: _builtins.int
+    face: _builtins.bytes
+    whole: _builtins.bytes
+    """The whole photo. If that has been replaced since, it is empty and `face` is the old portrait."""
+    @_builtins.property
+    def probes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Each composite, mirrored if the candidate's score is. Empty for one that has been erased."""
+
+    @_builtins.property
+    def record(self) -> Global___Record: ...
+    def __init__(
+        self,
+        *,
+        probes: _abc.Iterable[_builtins.bytes] | None = ...,
+        face: _builtins.bytes = ...,
+        whole: _builtins.bytes = ...,
+        record: Global___Record | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["face", b"face", "probes", b"probes", "record", b"record", "whole", b"whole"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
 
 @_typing.final
 class NameReviewerRequest(_message.Message):
@@ -1427,6 +1729,47 @@ class ListUsersRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListUsersRequest: _TypeAlias = ListUsersRequest  # noqa: Y015
+
+@_typing.final
+class GetCallerRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCallerRequest: _TypeAlias = GetCallerRequest  # noqa: Y015
+
+@_typing.final
+class Caller(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    CALLS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def user(self) -> Global___User: ...
+    @_builtins.property
+    def calls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """All that they may call, such as "Examination/Search"."""
+
+    def __init__(
+        self,
+        *,
+        user: Global___User | None = ...,
+        calls: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["user", b"user"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Caller: _TypeAlias = Caller  # noqa: Y015
 
 @_typing.final
 class GetPolicyRequest(_message.Message):
@@ -2016,11 +2359,13 @@ class ReadAuditRequest(_message.Message):
     CASE_ID_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
+    NEWEST_FIRST_FIELD_NUMBER: _builtins.int
     event: _builtins.str
     user: _builtins.str
     case_id: _builtins.str
     since: _builtins.str
     until: _builtins.str
+    newest_first: _builtins.bool
     def __init__(
         self,
         *,
@@ -2029,10 +2374,11 @@ class ReadAuditRequest(_message.Message):
         case_id: _builtins.str = ...,
         since: _builtins.str = ...,
         until: _builtins.str = ...,
+        newest_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_id", b"case_id", "event", b"event", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_id", b"case_id", "event", b"event", "newest_first", b"newest_first", "since", b"since", "until", b"until", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -40,6 +40,16 @@ class ExaminationStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.SearchRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.Preview = channel.unary_unary(
+                '/sketchid.v1.Examination/Preview',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.PreviewResponse.FromString,
+                _registered_method=True)
+        self.Count = channel.unary_unary(
+                '/sketchid.v1.Examination/Count',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.CountRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CountResponse.FromString,
+                _registered_method=True)
 
 
 class ExaminationServicer:
@@ -55,6 +65,20 @@ class ExaminationServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Preview(self, request, context):
+        """What the matchers would see of an image. It reads no record, and nothing of it is kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Count(self, request, context):
+        """How much of the gallery a filter keeps.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExaminationServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -62,6 +86,16 @@ def add_ExaminationServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.SearchRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.SearchResponse.SerializeToString,
+            ),
+            'Preview': grpc.unary_unary_rpc_method_handler(
+                    servicer.Preview,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.PreviewRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.PreviewResponse.SerializeToString,
+            ),
+            'Count': grpc.unary_unary_rpc_method_handler(
+                    servicer.Count,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CountRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.CountResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -102,6 +136,60 @@ class Examination:
             metadata,
             _registered_method=True)
 
+    @staticmethod
+    def Preview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Examination/Preview',
+            sketchid_dot_proto_dot_sketchid__pb2.PreviewRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.PreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Count(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Examination/Count',
+            sketchid_dot_proto_dot_sketchid__pb2.CountRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.CountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
 
 class CasesStub:
     """For a case's agency and its named reviewers. Auditors may read.
@@ -122,6 +210,16 @@ class CasesStub:
                 '/sketchid.v1.Cases/OpenCase',
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+                _registered_method=True)
+        self.OpenSearch = channel.unary_stream(
+                '/sketchid.v1.Cases/OpenSearch',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.OpenSearchRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+                _registered_method=True)
+        self.Compare = channel.unary_unary(
+                '/sketchid.v1.Cases/Compare',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.CompareRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Comparison.FromString,
                 _registered_method=True)
         self.ViewPhoto = channel.unary_unary(
                 '/sketchid.v1.Cases/ViewPhoto',
@@ -167,6 +265,20 @@ class CasesServicer:
 
     def OpenCase(self, request, context):
         """The case, then all that happened in it, in order. Lists are as they were shown.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OpenSearch(self, request, context):
+        """As OpenCase, for one search and its leads, with portraits. It is recorded as a photo view.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """A candidate's photo and the probes, framed alike. It is recorded as a photo view.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -224,6 +336,16 @@ def add_CasesServicer_to_server(servicer, server):
                     servicer.OpenCase,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.SerializeToString,
+            ),
+            'OpenSearch': grpc.unary_stream_rpc_method_handler(
+                    servicer.OpenSearch,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.OpenSearchRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.CaseItem.SerializeToString,
+            ),
+            'Compare': grpc.unary_unary_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.CompareRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Comparison.SerializeToString,
             ),
             'ViewPhoto': grpc.unary_unary_rpc_method_handler(
                     servicer.ViewPhoto,
@@ -311,6 +433,60 @@ class Cases:
             '/sketchid.v1.Cases/OpenCase',
             sketchid_dot_proto_dot_sketchid__pb2.OpenCaseRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenSearch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sketchid.v1.Cases/OpenSearch',
+            sketchid_dot_proto_dot_sketchid__pb2.OpenSearchRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.CaseItem.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Cases/Compare',
+            sketchid_dot_proto_dot_sketchid__pb2.CompareRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Comparison.FromString,
             options,
             channel_credentials,
             insecure,
@@ -861,6 +1037,11 @@ class GovernanceStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Policy.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/sketchid.v1.Governance/GetCaller',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Caller.FromString,
+                _registered_method=True)
 
 
 class GovernanceServicer:
@@ -899,6 +1080,12 @@ class GovernanceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCaller(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GovernanceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -926,6 +1113,11 @@ def add_GovernanceServicer_to_server(servicer, server):
                     servicer.GetPolicy,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Policy.SerializeToString,
+            ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.GetCallerRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Caller.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1064,6 +1256,33 @@ class Governance:
             '/sketchid.v1.Governance/GetPolicy',
             sketchid_dot_proto_dot_sketchid__pb2.GetPolicyRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.Policy.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Governance/GetCaller',
+            sketchid_dot_proto_dot_sketchid__pb2.GetCallerRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Caller.FromString,
             options,
             channel_credentials,
             insecure,

@@ -36,6 +36,10 @@ class ExaminationStub:
     on disk before its response leaves. The list equals a brute-force pass over the stored
     templates, whatever the shards or replicas. Probes are never enrolled.
     """
+    Preview: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.PreviewRequest, _sketchid_pb2.PreviewResponse]
+    """What the matchers would see of an image. It reads no record, and nothing of it is kept."""
+    Count: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.CountRequest, _sketchid_pb2.CountResponse]
+    """How much of the gallery a filter keeps."""
 
 class ExaminationServicer(metaclass=_abc_1.ABCMeta):
     """For examiners."""
@@ -51,6 +55,22 @@ class ExaminationServicer(metaclass=_abc_1.ABCMeta):
         templates, whatever the shards or replicas. Probes are never enrolled.
         """
 
+    @_abc_1.abstractmethod
+    def Preview(
+        self,
+        request: _sketchid_pb2.PreviewRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.PreviewResponse:
+        """What the matchers would see of an image. It reads no record, and nothing of it is kept."""
+
+    @_abc_1.abstractmethod
+    def Count(
+        self,
+        request: _sketchid_pb2.CountRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.CountResponse:
+        """How much of the gallery a filter keeps."""
+
 def add_ExaminationServicer_to_server(servicer: ExaminationServicer, server: _grpc.Server) -> None: ...
 
 class CasesStub:
@@ -60,6 +80,10 @@ class CasesStub:
     ListCases: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListCasesRequest, _sketchid_pb2.Case]
     OpenCase: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.OpenCaseRequest, _sketchid_pb2.CaseItem]
     """The case, then all that happened in it, in order. Lists are as they were shown."""
+    OpenSearch: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.OpenSearchRequest, _sketchid_pb2.CaseItem]
+    """As OpenCase, for one search and its leads, with portraits. It is recorded as a photo view."""
+    Compare: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.CompareRequest, _sketchid_pb2.Comparison]
+    """A candidate's photo and the probes, framed alike. It is recorded as a photo view."""
     ViewPhoto: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.CandidateRef, _sketchid_pb2.Photo]
     """A candidate's whole photo. Each view is recorded."""
     NameReviewer: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.NameReviewerRequest, _sketchid_pb2.Case]
@@ -88,6 +112,22 @@ class CasesServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_sketchid_pb2.CaseItem]:
         """The case, then all that happened in it, in order. Lists are as they were shown."""
+
+    @_abc_1.abstractmethod
+    def OpenSearch(
+        self,
+        request: _sketchid_pb2.OpenSearchRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_sketchid_pb2.CaseItem]:
+        """As OpenCase, for one search and its leads, with portraits. It is recorded as a photo view."""
+
+    @_abc_1.abstractmethod
+    def Compare(
+        self,
+        request: _sketchid_pb2.CompareRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Comparison:
+        """A candidate's photo and the probes, framed alike. It is recorded as a photo view."""
 
     @_abc_1.abstractmethod
     def ViewPhoto(
@@ -236,6 +276,7 @@ class GovernanceStub:
     """All the user's certificates are refused from the next message on."""
     ListUsers: _grpc.UnaryStreamMultiCallable[_sketchid_pb2.ListUsersRequest, _sketchid_pb2.User]
     GetPolicy: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.GetPolicyRequest, _sketchid_pb2.Policy]
+    GetCaller: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.GetCallerRequest, _sketchid_pb2.Caller]
 
 class GovernanceServicer(metaclass=_abc_1.ABCMeta):
     """Who may call, and under which rules."""
@@ -276,6 +317,13 @@ class GovernanceServicer(metaclass=_abc_1.ABCMeta):
         request: _sketchid_pb2.GetPolicyRequest,
         context: _grpc.ServicerContext,
     ) -> _sketchid_pb2.Policy: ...
+
+    @_abc_1.abstractmethod
+    def GetCaller(
+        self,
+        request: _sketchid_pb2.GetCallerRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Caller: ...
 
 def add_GovernanceServicer_to_server(servicer: GovernanceServicer, server: _grpc.Server) -> None: ...
 

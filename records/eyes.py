@@ -1,6 +1,7 @@
 """Eye positions, with which a person says which face in an image is meant."""
 
 import re
+from collections.abc import Sequence
 
 from sketchid.records.errors import RecordError
 
@@ -23,5 +24,5 @@ def parse_eyes(text: str) -> Eyes | None:
     return x, y, other_x, other_y
 
 
-def eyes_text(eyes: Eyes | None) -> str:
+def eyes_text(eyes: Sequence[float] | None) -> str:
     return ",".join(f"{number:g}" for number in eyes or ())

@@ -38,6 +38,14 @@ HEADINGS = {
 }
 
 
+def parse_columns(pairs: Sequence[str]) -> dict[str, str]:
+    """For `Hints.columns`."""
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise RecordError(f"{bad[0]!r} is not FIELD=HEADING, as in dob=Born")
+    parts = (pair.split("=", 1) for pair in pairs)
+    return {field.strip().lower(): heading.strip() for field, heading in parts}
+
+
 class NoHeader(RecordError):
     """Nothing shows that the file is the table that was wanted."""
 

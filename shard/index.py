@@ -17,7 +17,7 @@ from sketchid.shard.kernels import BLOCK_ROWS, GROUP_BYTES, TEMPLATE_MULTIPLE, a
 from sketchid.shard.keys import KEY_BYTES
 from sketchid.shard.ranking import Query
 from sketchid.shard.rows import scan_row
-from sketchid.shard.scan import VACANT, scan
+from sketchid.shard.scan import VACANT, keeps, scan
 
 ROW_KEY_BYTES = 2 + KEY_BYTES
 
@@ -101,16 +101,28 @@ class Index:
     def search(self, queries: Sequence[Query]) -> list[Found]:
         """Queries share one pass over memory, unless they may see different agencies."""
         found: dict[int, Found] = {}
-        for hidden in {query.hidden for query in queries}:
-            alike = {at: query for at, query in enumerate(queries) if query.hidden == hidden}
-            born = self._born
-            if numbers := self._numbered(hidden):  # to the scan, their rows then look vacant
-                is_hidden = np.zeros(len(self._numbers), bool)
-                is_hidden[numbers] = True
-                born = born[: self._blocks].copy()
-                born[is_hidden.take(self._agency[: self._blocks])] = VACANT
-            found.update(zip(alike, self._scan(list(alike.values()), born), strict=True))
+        for agencies in {(query.hidden, query.only) for query in queries}:
+            alike = {at: q for at, q in enumerate(queries) if (q.hidden, q.only) == agencies}
+            scanned = self._scan(list(alike.values()), self._born_among(*agencies))
+            found.update(zip(alike, scanned, strict=True))
         return [found[at] for at in range(len(queries))]
+
+    def people(self, query: Query) -> NDArray[np.uint64]:
+        """For each record that the query would search, the start of its person's key."""
+        blocks = np.flatnonzero(buckets_kept(query.filter)[self._bucket[: self._blocks]])
+        born = self._born_among(query.hidden, query.only)[blocks]
+        starts = self._person[:, 0].reshape(-1, BLOCK_ROWS)[blocks]
+        return starts[keeps.py_func(born, *query.filter.births)].view(np.uint64)
+
+    def _born_among(self, hidden: Collection[bytes], only: Collection[bytes]) -> NDArray[np.int32]:
+        """The rows of agencies that are left out look vacant in it."""
+        is_out = np.full(len(self._numbers), bool(only))
+        is_out[self._numbered(only)], is_out[self._numbered(hidden)] = False, True
+        if not is_out.any():
+            return self._born
+        born = self._born[: self._blocks].copy()
+        born[is_out.take(self._agency[: self._blocks])] = VACANT
+        return born
 
     def _numbered(self, agencies: Collection[bytes]) -> list[int]:
         return [self._numbers[key] for key in agencies if key in self._numbers]

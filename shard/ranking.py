@@ -18,7 +18,8 @@ identity = itemgetter("agency", "record_id")
 class Query:
     """`probe` is one int8 weight for each 4-bit code of a template.
 
-    `hidden` has the keys of the agencies whose records must be left out.
+    `hidden` has the keys of the agencies whose records must be left out. If `only` has any,
+    all other agencies are filtered out.
     """
 
     model_id: str
@@ -26,6 +27,7 @@ class Query:
     top: int
     filter: Filter = field(default_factory=Filter)
     hidden: frozenset[bytes] = frozenset()
+    only: frozenset[bytes] = frozenset()
 
 
 class Shortlist(NamedTuple):

@@ -51,14 +51,14 @@ def scan(
             first, last, bar = births[probe, 0], births[probe, 1], bars[probe]
             compared, highest = np.int32(0), np.int32(LOWEST)
             for lane in range(BLOCK_ROWS):
-                compared = np.int32(compared + _keeps(born[block, lane], first, last))
+                compared = np.int32(compared + keeps(born[block, lane], first, last))
                 highest = max(highest, dots[probe, lane])
             searched[probe] += compared
             if highest < bar:
                 continue
             count = counts[probe]
             for lane in range(BLOCK_ROWS):
-                if dots[probe, lane] >= bar and _keeps(born[block, lane], first, last):
+                if dots[probe, lane] >= bar and keeps(born[block, lane], first, last):
                     found[probe, count] = dots[probe, lane] << 32 | block * BLOCK_ROWS + lane
                     count += 1
             if count + BLOCK_ROWS > found.shape[1]:
@@ -73,5 +73,5 @@ def scan(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _keeps(born: Any, first: Any, last: Any) -> Any:
+def keeps(born: Any, first: Any, last: Any) -> Any:
     return (born == UNKNOWN) | (born != VACANT) & (first <= born) & (born <= last)

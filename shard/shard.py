@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sketchid.shard.entries import Change, Content, Entry
 from sketchid.shard.errors import StoreError, StoreLost
+from sketchid.shard.headcount import Headcount, sample
 from sketchid.shard.index import ROW_KEY_BYTES, Index
 from sketchid.shard.ranking import Query, Shortlist, cut_ties
 from sketchid.shard.reader import CELL, ScanRow
@@ -40,9 +41,7 @@ class Shard:
     def search(self, queries: Sequence[Query]) -> list[Shortlist]:
         """The queries are of one model, and every record must have a template of it."""
         [model] = {query.model_id for query in queries}
-        index = self.indexes.get(model)
-        if index is None or index.count != len(self.store):
-            raise StoreError(f"the store lacks templates of model {model}; use the gallery's model")
+        index = self._whole_index(model)
         if any(len(query.probe) != 2 * index.template_bytes for query in queries):
             raise StoreError("the probe is not of the size that the store's model gives")
         shortlists = []
@@ -53,6 +52,11 @@ class Shard:
                 shortlist = Shortlist(dots, rows, values, found.searched, index.held(query.hidden))
                 shortlists.append(cut_ties(query, shortlist))
         return shortlists
+
+    def headcount(self, query: Query) -> Headcount:
+        """Of the records that the query would search. Its probe is not used."""
+        index = self._whole_index(query.model_id)
+        return sample(index.people(query), index.held(query.hidden))
 
     def adopt(self, model: str, size: int, keys: Sequence[bytes]) -> list[bytes]:
         """Index these records for one more model. Return those that have no template of it."""
@@ -89,6 +93,12 @@ class Shard:
                 except StoreLost:
                     damaged.append(key)
         return damaged, misindexed
+
+    def _whole_index(self, model: str) -> Index:
+        index = self.indexes.get(model)
+        if index is None or index.count != len(self.store):
+            raise StoreError(f"the store lacks templates of model {model}; use the gallery's model")
+        return index
 
     def _load(self) -> NDArray[np.uint32]:
         """Fill the indexes from the store, and return the keyring's cells that are in use."""

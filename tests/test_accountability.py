@@ -31,11 +31,11 @@ from sketchid.shard.keys import record_key
 MARKUP = "<script>alert(1)</script>"
 BORN = date(1977, 11, 23)
 # Written out apart from the product's table, so that a change there must be made here too.
-ANYONE = "Status RenewUser GetPolicy Health/Check Watch ServerReflectionInfo"
-READING = "ListCases OpenCase ViewPhoto ListLeads ReportLead"
+ANYONE = "Status RenewUser GetPolicy GetCaller Health/Check Watch ServerReflectionInfo"
+READING = "ListCases OpenCase OpenSearch Compare ViewPhoto ListLeads ReportLead"
 ALLOWED = {
     "enroller": f"{ANYONE} Enroll Offer ListRecords Withdraw Share Expunge GetReceipt",
-    "examiner": f"{ANYONE} {READING} Search NameReviewer MarkLead ReviewLead",
+    "examiner": f"{ANYONE} {READING} Search Preview Count NameReviewer MarkLead ReviewLead",
     "auditor": f"{ANYONE} {READING} GetReceipt ListUsers VerifyAudit ReadAudit ReportYear",
 }
 NOT_FOR_AN_AGENCYS_ADMIN = "Resize Drain Retrain Check Backup ReadAudit ReportYear"

@@ -1,0 +1,92 @@
+// One candidate beside the probe, with the scores, the other bookings and any lead.
+import { call } from "./api.js";
+import { button, facts, fill, h, latestOnly, pause, shortcut, table, trouble } from "./dom.js";
+import { decision } from "./decision.js";
+import { blind, inOrder, openList, partialBanner } from "./list.js";
+import { settings } from "./session.js";
+import { viewer } from "./viewer.js";
+import { RACES, SEXES, booking, component, nameOf } from "./words.js";
+
+// Each whole photo that is fetched is recorded as viewed, so those that are paged past are not.
+const DWELL_MILLISECONDS = 120;
+
+/** `which` is a place in the grid, from 1, or "lead-" and a lead's id. */
+export async function comparePage(id, which) {
+  const list = await openList(id);
+  const order = inOrder(list);
+  const marked = list.leads.find(({ lead_id }) => which === `lead-${lead_id}`);
+  const at = marked ? order.findIndex(({ rank }) => rank === marked.candidate.rank) : which - 1;
+  const candidate = order[at];
+  if (!candidate) throw new Error("That list has no such candidate. Open the search from its case.");
+  list.lastSeen = candidate.rank;
+
+  const [pictures, errors, person] = [viewer(), trouble(), h("div")];
+  const link = (label, place, key, does) =>
+    order[place] && h("a.button", { href: `#/compare/${id}/${place + 1}`, ...shortcut(key, does) }, label);
+  const fetchPhoto = latestOnly(
+    (number) => call("Cases/Compare", { candidate: { search_id: id, rank: candidate.rank }, booking: number }),
+    (comparison) => {
+      pictures.show(comparison, booking(comparison.record));
+      fill(person, particulars(comparison.record), !comparison.whole
+        && h("p.warning", {}, "The photo has been replaced since. This is the portrait that was listed."));
+    });
+  const view = (number) => errors.attempt(() => fetchPhoto(number));
+
+  const page = h("div.compare", {},
+    h("div.column", {},
+      partialBanner(list),
+      h("div.row.bar", {},
+        h("a.button", { href: `#/results/${id}`, ...shortcut("Escape", "Back to the grid") }, "Results"),
+        h("h1", {}, nameOf(candidate)),
+        h("span", {}, blind.isOn ? `${at + 1} of ${order.length}, shuffled` : `Rank ${candidate.rank} of ${order.length}`),
+        link("Previous", at - 1, "ArrowLeft", "The previous candidate"),
+        link("Next", at + 1, "ArrowRight", "The next candidate")),
+      errors,
+      pictures),
+    h("aside.column", { "aria-label": "The candidate", tabindex: 0 },
+      h("p.notice", {}, settings.notice),
+      candidate.since && h("p.warning", {}, `This record is ${candidate.since} since the search.`),
+      person,
+      !blind.isOn && scores(candidate),
+      bookings(candidate, view),
+      decision(list, candidate)));
+
+  const { probe_portrait, more_portraits } = list.response;
+  const small = { probes: [probe_portrait, ...more_portraits], face: candidate.portrait, whole: candidate.portrait };
+  pictures.show(small, candidate.record ? booking(candidate.record) : nameOf(candidate));
+  if (candidate.record) {
+    fill(person, particulars(candidate.record));
+    pause(DWELL_MILLISECONDS).then(() => page.isConnected && view(0));
+  }
+  return page;
+}
+
+const particulars = (record) => facts({
+  Booking: `${booking(record)}${record.booking_date && `, ${record.booking_date}`}`,
+  Name: record.name,
+  "State id": record.person_id,
+  Born: record.dob || "Unknown",
+  "Sex, race": `${SEXES[record.sex] ?? "Unknown"}, ${RACES[record.race] ?? "unknown"}`,
+});
+
+function scores({ score, chance, matchers, mirrored }) {
+  const most = Math.max(6, ...Object.values(matchers));
+  return h("section", {},
+    h("h2", {}, `Score ${score.toFixed(2)}, by chance ${chance}`),
+    mirrored && h("p.note", {}, "These are of the composite's mirror image."),
+    h("div.scores", {}, Object.entries(matchers).map(([name, z]) => [
+      h("span", {}, component(name)),
+      h("meter", { min: 0, max: most, value: z, "aria-label": component(name) }),
+      h("span.number", {}, z.toFixed(1)),
+    ])),
+    h("p.note", {}, settings.chance));
+}
+
+function bookings({ record, other_bookings: others }, view) {
+  if (!others.length) return null;
+  const rows = [record, ...others].map((each, number) =>
+    [button(booking(each), () => view(number)), each.booking_date, number ? each.name : "Listed and scored"]);
+  return h("section", {},
+    h("h2", {}, "Bookings under this state id"),
+    h("div.bookings", {}, table("Bookings", ["Photo", "Booked", "Name"], rows)));
+}
