@@ -313,6 +313,11 @@ def test_an_expunged_person_is_gone_for_good(server, people, cast, tmp_path):
     assert items[1].search.response.candidates[0].since == "expunged"
     assert not items[1].search.response.candidates[0].portrait
     assert "Surname21north" not in str(items)
+    reopened = list(ann.cases.open_search(search_id := items[1].search.response.search_id))
+    assert not reopened[1].search.response.candidates[0].portrait
+    assert "Surname21north" not in str(reopened)
+    with pytest.raises(Refused, match="expunged"):
+        ann.cases.compare(search_id, 1)
     assert next(people["aud"].audit.entries("search", case="26-4"))["candidates"][0] == "expunged"
     [outcome] = people["clerk"].enroll([(Record("north", "B21"), cast.photos[21])])
     assert (outcome.standing, "expunged by order" in outcome.cause) == (True, True)

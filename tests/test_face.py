@@ -10,10 +10,12 @@ from PIL import Image
 from lab.onnx_graph import Graph
 from lab.scanner import WAYS, form, saved, side_by_side, sized
 from sketchid.face import modelfile
+from sketchid.face.align import align
 from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ImageError, ModelError
 from sketchid.face.extract import Extractor, Finder
 from sketchid.face.person import Person
+from sketchid.face.placed import typical_at
 from sketchid.face.recipes import DEFAULT
 from sketchid.face.synthetic.census import AGE_BANDS, draw_demographics
 from sketchid.face.synthetic.people import draw_person
@@ -86,8 +88,23 @@ def test_two_faces_are_refused_until_the_eyes_of_one_are_given(extractor, cast, 
         face = extractor.find(file, given.tolist()).face
         assert extractor.model.probe(face).dots(codes).argmax() == meant
     for nowhere in [5, 5, 40, 5], [9, 9, 9, 9], [90_000, 5, 90_100, 5]:
-        with pytest.raises(ImageError, match="no face found at those eye positions"):
+        with pytest.raises(ImageError, match=r"those eye positions.*give each eye"):
             extractor.find(saved(pair), nowhere)
+
+
+def test_placed_eyes_hold_and_an_average_face_stands_in_for_the_rest(extractor, cast, codes):
+    for number, sketch in enumerate(cast.sketches[:6]):
+        found = extractor.find(sketch)
+        moved = np.add(found.eyes, [2, -1, 0, 3])
+        assert extractor.find_probe(sketch, np.roll(moved, 2).tolist()).eyes == pytest.approx(moved)
+        mesh = typical_at(extractor.model.shape, found.mesh.eyes[::-1])
+        face = align(found.image, mesh.points, extractor.model.frame, with_chip=False)
+        assert extractor.model.probe(face).dots(codes).argmax() == number
+
+
+def test_a_template_does_not_depend_on_its_batch(extractor, cast):
+    faces = [extractor.find(photo).face for photo in cast.photos[:5]]
+    assert extractor.model.templates(faces) == cast.templates[:5]
 
 
 def test_the_front_view_of_a_card_is_used_and_a_bystander_never_is(shared, extractor, cast, codes):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sketchid.face.template import unpack
+from sketchid.shard.headcount import count_people, sample
 from sketchid.shard.index import Index
 from sketchid.shard.ranking import Query
 from sketchid.shard.rows import scan_row
@@ -63,3 +64,12 @@ def test_growing_moves_no_row_and_a_removed_row_is_used_again():
     index.add(rows[:1000].tobytes())
     assert (index._codes.ctypes.data, index._blocks, index.count) == (address, blocks, SIZE)
     assert all(index.holds(rows[at : at + 1].tobytes()) for at in range(0, SIZE, 50))
+
+
+@pytest.mark.parametrize(("records", "people"), [(0, 1), (5000, 3000), (400_000, 150_000)])
+def test_people_are_counted_once_across_shards(records, people):
+    rng = np.random.default_rng(records)
+    keys = rng.choice(rng.integers(0, 2**64, people, np.uint64), records)
+    count, is_estimate = count_people([sample(each, 0) for each in np.array_split(keys, 3)])
+    assert is_estimate == (records > 5000)
+    assert count == pytest.approx(len(set(keys)), rel=0.02 * is_estimate)

@@ -107,6 +107,51 @@ def test_both_ways_gives_each_record_the_better_of_its_two_scores(server, cast, 
     assert audit(server)[-1]["settings"]["both_ways"]
 
 
+def test_a_choice_of_agencies_is_searched_and_counted_exactly(server, cast, gallery):
+    rng = random.Random(3)
+    for agencies in [["EAST"], ["west"], ["east", "west"], []] * 3:
+        wanted, chosen = random_filter(rng), [*map(str.lower, agencies)] or ["east", "west"]
+        theirs = {record: photo for record, photo in gallery.items() if record.agency in chosen}
+        result = server.client.search(cast.sketches[0], filter=wanted, agencies=agencies, **CASE)
+        assert [(c.record, c.score) for c in result.candidates] == cast.expected(theirs, 0, wanted)
+        assert [feed.agency for feed in result.coverage.feeds] == chosen
+        kept = [record for record in theirs if reference.passes(record, wanted)]
+        count = server.client.count(wanted, agencies)
+        assert count.coverage.searched == result.coverage.searched == len(kept)
+        assert count.people == len({record.person_id or record for record in kept})
+    with pytest.raises(Refused, match="no agency named 'eats'"):
+        server.client.search(cast.sketches[0], agencies=["west", "eats"], **CASE)
+
+
+def test_composites_fuse_into_the_mean_of_their_scores(server, cast, gallery, tmp_path):
+    paths = [tmp_path / f"{number}.jpg" for number in range(3)]
+    for path, sketch in zip(paths, cast.sketches, strict=False):
+        path.write_bytes(sketch)
+    fused = json.loads(server.run("search", *paths, "--fuse", "--json", *FLAGS).stdout)
+    photos = {record.record_id: photo for record, photo in gallery.items()}
+    for each in fused["candidates"]:
+        mean = sum(cast.scores[number][photos[each["record_id"]]] for number in range(3)) / 3
+        assert each["score"] == pytest.approx(mean, abs=0.06)  # each probe is rounded to int8
+    items = server.client.cases.open(CASE["case"], export=True)
+    kept = [item.search.request for item in items if item.HasField("search")][-1]
+    assert [kept.image, *(each.image for each in kept.more)] == cast.sketches[:3]
+    assert kept.more[1].sha256 == hashlib.sha256(cast.sketches[2]).hexdigest()
+    with pytest.raises(Refused, match="composite 2: not a readable image"):
+        server.client.search(paths[0], b"junk", **CASE)
+    with pytest.raises(Refused, match="up to 8 composites"):
+        server.client.search(*paths * 3, **CASE)
+
+
+def test_only_the_chosen_components_count(server, cast, gallery):
+    everyone = server.client.search(cast.sketches[0], top=200, **CASE).candidates
+    eyes = {each.record: each.matchers["eyes"] for each in everyone if not each.other_bookings}
+    listed = server.client.search(cast.sketches[0], top=200, components=["Eyes"], **CASE).candidates
+    assert all(list(each.matchers) == ["eyes"] for each in listed)
+    assert {c.record: c.score for c in listed if c.record in eyes} == pytest.approx(eyes, abs=0.1)
+    with pytest.raises(Refused, match=r"choose among.*nose"):
+        server.client.search(cast.sketches[0], components=["ears"], **CASE)
+
+
 def test_a_person_is_listed_once_with_their_other_bookings(server, cast, gallery):
     candidates = server.client.search(cast.sketches[0], top=200, **CASE).candidates
     everyone = [record for each in candidates for record in (each.record, *each.other_bookings)]

@@ -1,5 +1,6 @@
 """Whole runs: installed from the wheel, cut off from the network, on a full disk, under faults."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -12,12 +13,15 @@ import pytest
 import accuracy
 import enroll
 import faults
-from lab.commands import Served
+import workbench
+from lab.browser import CHROMIUM, chromium, fill_in
+from lab.commands import Daemon, Served, eventually
 from lab.network import Network, why_not
 from sketchid.client import ClientError, Record
 
 pytestmark = pytest.mark.long
 needs_root = pytest.mark.skipif(bool(why_not()), reason=why_not())
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 
 ROOT = Path(__file__).parents[1]
 CASE = {"case": "1", "offense": "Test"}
@@ -56,6 +60,35 @@ def test_the_installed_demo_runs_and_tries_no_outside_address(installed, tmp_pat
         )
         subprocess.run([*network.on("alone"), sys.executable, "-c", attempt], check=True)
         assert network.unroutable("alone") == 1
+
+
+@needs_chromium
+def test_the_installed_web_demo_searches_its_people_and_leaves_nothing(
+    installed, tmp_path, monkeypatch
+):
+    (scratch := tmp_path / "t").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setenv("BROWSER", "true")  # so that no desktop's browser spends the link
+    (demo := Daemon([installed, "demo", "--web"], tmp_path / "log")).start()
+    try:
+        told = r"sketch from (\S+)\.\n.*?(http\S+)"
+        folder, link = eventually(lambda: re.search(told, demo.log.read_text()), 300).groups()
+        with chromium() as browser:
+            (page := browser.new_page()).goto(link)
+            fill_in(page, "1", Path(folder, "S1-00001.jpg"))
+            page.get_by_role("button", name="Search", exact=True).click()
+            page.get_by_text("Searched 300 of 300 records").wait_for()
+            assert "S1-00001" in page.locator(".card").first.inner_text()
+    finally:
+        assert demo.stop() == 0
+    assert not list(scratch.glob("sketchid-*"))
+
+
+@needs_chromium
+def test_the_workbench_benchmark_runs(model, tmp_path):
+    assert workbench.measure(tmp_path, 1000, model, earlier=1)["median_ms"][
+        "search_to_first_screen"
+    ]
 
 
 @needs_root

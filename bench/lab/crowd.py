@@ -1,6 +1,6 @@
-"""A large gallery with no photos: templates drawn from a model's covariance, written offline."""
+"""A large gallery: templates drawn from a model's covariance, written offline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -24,6 +24,9 @@ WRITE_BATCH = 200_000
 AGENCY = "crowd"
 FILING = "0" * 64, "", "20270101T000000Z-0000"  # as long as an enrolled record's
 
+# Pairs of photo and portrait, which the records take in turn. With none, they have no pictures.
+Pictures = Sequence[tuple[bytes, bytes]]
+
 
 def record_id(row: int) -> str:
     """Ids sort as their rows do."""
@@ -45,7 +48,9 @@ def draw_templates(model: Model, size: int) -> Array:
     return templates
 
 
-def fill(deployment: Deployment, templates: Array) -> list[Callable[[], Store]]:
+def fill(
+    deployment: Deployment, templates: Array, pictures: Pictures = ()
+) -> list[Callable[[], Store]]:
     """Put the templates into a new embedded deployment. Return what opens each of its stores."""
     secret, placement = deployment.secrets.records, Placement.load(deployment.placement_file)
     shards = placement.shards
@@ -62,14 +67,18 @@ def fill(deployment: Deployment, templates: Array) -> list[Callable[[], Store]]:
         for copy in placement.copies
     ]
     Parallel(-1, "multiprocessing", temp_folder=deployment.folder.parent)(
-        delayed(_fill_store)(opener, copy.keys, placement.model, templates)
+        delayed(_fill_store)(opener, copy.keys, placement.model, templates, pictures)
         for opener, copy in zip(openers, placement.copies, strict=True)
     )
     return openers
 
 
 def _fill_store(
-    open_store: Callable[[], Store], keys: KeyRange, model: str, templates: Array
+    open_store: Callable[[], Store],
+    keys: KeyRange,
+    model: str,
+    templates: Array,
+    pictures: Pictures,
 ) -> None:
     """In the order of the keys: otherwise each batch would rewrite most of a large store."""
     store, rng = open_store(), np.random.default_rng(list(keys.start))
@@ -80,7 +89,9 @@ def _fill_store(
         for (key, row), person in zip(batch, draw_demographics(len(batch), rng), strict=True):
             traits = person.dob, Sex(person.sex), Race(person.race)
             record = Record(AGENCY, record_id(row), f"SID{row}", f"Synthetic {row}", *traits)
-            content = Content(Card(record, *FILING), {model: templates[row].tobytes()}, b"", b"")
+            # Bytes after a JPEG's end make each its own, so that no browser can reuse one.
+            own = [each + key for each in pictures[row % len(pictures)]] if pictures else [b"", b""]
+            content = Content(Card(record, *FILING), {model: templates[row].tobytes()}, *own)
             entries.append(Entry(key, 1, content))
         store.write(entries)
     store.close()

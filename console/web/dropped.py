@@ -64,7 +64,7 @@ class Dropped:
 
     def survey(self, source: str, agency: str, hints: Hints) -> dict[str, Any]:
         """How the files are understood. Nothing is sent."""
-        export = self._read(source, agency, hints)
+        export = self._read(source, agency or "any", hints)
         rows = itertools.islice(export.rows, SHOWN_ROWS)
         return {
             "rows": export.count,

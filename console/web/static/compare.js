@@ -1,11 +1,11 @@
 // One candidate beside the probe, with the scores, the other bookings and any lead.
 import { call } from "./api.js";
-import { button, facts, fill, h, latestOnly, pause, shortcut, table, trouble } from "./dom.js";
+import { button, facts, fill, h, latestOnly, pause, shortcut, trouble } from "./dom.js";
 import { decision } from "./decision.js";
-import { blind, inOrder, openList, partialBanner } from "./list.js";
+import { blind, inOrder, openList, partialBanner, warningsOn } from "./list.js";
 import { settings } from "./session.js";
 import { viewer } from "./viewer.js";
-import { RACES, SEXES, booking, component, nameOf } from "./words.js";
+import { RACES, SEXES, booking, component, nameOf, sentence } from "./words.js";
 
 // Each whole photo that is fetched is recorded as viewed, so those that are paged past are not.
 const DWELL_MILLISECONDS = 120;
@@ -42,13 +42,15 @@ export async function comparePage(id, which) {
         link("Previous", at - 1, "ArrowLeft", "The previous candidate"),
         link("Next", at + 1, "ArrowRight", "The next candidate")),
       errors,
-      pictures),
-    h("aside.column", { "aria-label": "The candidate", tabindex: 0 },
-      h("p.notice", {}, settings.notice),
-      candidate.since && h("p.warning", {}, `This record is ${candidate.since} since the search.`),
-      person,
-      !blind.isOn && scores(candidate),
-      bookings(candidate, view),
+      pictures,
+      h("p.notice", {}, settings.notice)),
+    h("aside", { "aria-label": "The candidate" },
+      h("div.column", { tabindex: 0, role: "group", "aria-label": "Record and scores" },
+        candidate.since && h("p.warning", {}, `This record is ${candidate.since} since the search.`),
+        warningsOn(list, candidate).map((each) => h("p.warning", {}, sentence(each))),
+        person,
+        bookings(candidate, view),
+        !blind.isOn && scores(candidate)),
       decision(list, candidate)));
 
   const { probe_portrait, more_portraits } = list.response;
@@ -70,13 +72,14 @@ const particulars = (record) => facts({
 });
 
 function scores({ score, chance, matchers, mirrored }) {
+  const rows = Object.entries(matchers).map(([name, z]) => [component(name), z]).sort();
   const most = Math.max(6, ...Object.values(matchers));
   return h("section", {},
     h("h2", {}, `Score ${score.toFixed(2)}, by chance ${chance}`),
     mirrored && h("p.note", {}, "These are of the composite's mirror image."),
-    h("div.scores", {}, Object.entries(matchers).map(([name, z]) => [
-      h("span", {}, component(name)),
-      h("meter", { min: 0, max: most, value: z, "aria-label": component(name) }),
+    h("div.scores", {}, rows.map(([name, z]) => [
+      h("span", {}, name),
+      h("meter", { min: 0, max: most, value: z, "aria-label": name }),
       h("span.number", {}, z.toFixed(1)),
     ])),
     h("p.note", {}, settings.chance));
@@ -84,9 +87,9 @@ function scores({ score, chance, matchers, mirrored }) {
 
 function bookings({ record, other_bookings: others }, view) {
   if (!others.length) return null;
-  const rows = [record, ...others].map((each, number) =>
-    [button(booking(each), () => view(number)), each.booking_date, number ? each.name : "Listed and scored"]);
   return h("section", {},
     h("h2", {}, "Bookings under this state id"),
-    h("div.bookings", {}, table("Bookings", ["Photo", "Booked", "Name"], rows)));
+    h("div.bookings", {}, [record, ...others].map((each, number) => h("p", {},
+      button(booking(each), () => view(number), { class: "link" }), " ",
+      h("span.note", {}, [each.booking_date, !number && "the one scored"].filter(Boolean).join(", "))))));
 }

@@ -1,6 +1,6 @@
 // The search page's composites: taking them in, their eyes, and what the matchers see of them.
 import { Failure, call } from "./api.js";
-import { button, check, filePicker, fill, h, latestOnly, picture, trouble } from "./dom.js";
+import { button, check, filePicker, fill, h, latestOnly, picture, showDialog, trouble } from "./dom.js";
 import { eyeEditor, eyeShares } from "./eyes.js";
 import { settings } from "./session.js";
 import { component, sentence } from "./words.js";
@@ -8,6 +8,8 @@ import { Zoom } from "./zoom.js";
 
 // The eyes' span, as a share of the picture, to which a small face is enlarged.
 const EASY_SPAN = 0.16;
+
+const enlargeable = (source, title) => button(picture(source, title), () => showDialog(title, picture(source, title)));
 
 export class Composites {
   #all = [];
@@ -151,9 +153,9 @@ export class Composites {
       return;
     }
     fill(this.#views,
-      h("figure", {}, picture(preview.aligned, "The aligned face"), h("figcaption", {}, "Aligned")),
+      h("figure", {}, enlargeable(preview.aligned, "The aligned face"), h("figcaption", {}, "Aligned")),
       preview.components.map(({ name, weight, picture: seen }) => h("figure", {},
-        picture(seen, `${component(name)}, as filtered`),
+        enlargeable(seen, `${component(name)}, as filtered`),
         h("figcaption", {}, check([component(name), " ", h("small", {}, `${Math.round(100 * weight)}%`)], "component", {
           checked: !this.#uncounted.has(name),
           onchange: ({ target }) => this.#uncounted[target.checked ? "delete" : "add"](name),

@@ -51,6 +51,13 @@ export const facts = (items) =>
 export const picture = (source, alt, missing = "No picture") =>
   source ? h("img", { src: source, alt, draggable: "false" }) : h("span.absent", {}, missing);
 
+export function showDialog(title, ...children) {
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+    h("h2", {}, title), children, button("Close", () => dialog.close()));
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
 /** A place for errors. `attempt` runs some work, and shows there why it failed. */
 export function trouble() {
   const element = h("p.error", { role: "alert" });

@@ -56,7 +56,7 @@ function survey(sources, started) {
   const read = latestOnly(() => post("enrollment/survey", terms()), ({ rows, understood, ignored, first }) => {
     fill(start, `Enroll ${plural(rows, "row")}`).hidden = false;
     fill(found,
-      h("p.note", {}, sentence(understood.join("; "))),
+      h("p.note", {}, `Read as ${understood.join("; ")}.`),
       ignored.length > 0 && h("p.warning", {}, `Not used: ${ignored.slice(0, 10).join(", ")}${ignored.length > 10 ? ", and more" : ""}.`),
       table("The first rows", Object.values(COLUMNS), first.map((row) => Object.keys(COLUMNS).map((name) => row[name]))));
   });

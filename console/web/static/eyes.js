@@ -18,7 +18,7 @@ export function eyeEditor(preview, positions, changed, settled) {
   const { width, height } = preview;
   const eyes = eyeShares(preview, positions) ?? [null, null];
   const isMovable = preview.page === 1;
-  let [held, timer] = [null, 0];
+  let [held, timer, isMoved] = [null, 0, false];
 
   const points = ["Eye on the left", "Eye on the right"].map((label, which) =>
     h("button.eye", {
@@ -38,7 +38,7 @@ export function eyeEditor(preview, positions, changed, settled) {
   }
 
   function move(which, shares) {
-    eyes[which] = shares.map(within);
+    [eyes[which], isMoved] = [shares.map(within), true];
     draw();
     if (eyes.every(Boolean)) {
       changed(eyes.flatMap(([x, y]) => [x * width, y * height]).map((each) => each.toFixed(1)).join(","));
@@ -47,7 +47,7 @@ export function eyeEditor(preview, positions, changed, settled) {
 
   function settle(milliseconds) {
     clearTimeout(timer);
-    if (eyes.every(Boolean)) timer = setTimeout(settled, milliseconds);
+    if (isMoved && eyes.every(Boolean)) timer = setTimeout(settled, milliseconds);
   }
 
   function nudge(which, event) {

@@ -1,5 +1,5 @@
 // Single keys. An element with data-key is pressed, or given the focus, when its key is.
-import { button, check, h, table } from "./dom.js";
+import { check, h, showDialog, table } from "./dom.js";
 
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 const ALWAYS = [
@@ -28,14 +28,10 @@ addEventListener("keydown", (event) => {
 
 export function showKeys() {
   const rows = marked().map(({ dataset }) => [NAMES[dataset.key] ?? dataset.key, dataset.does]);
-  const dialog = h("dialog", { "aria-label": "Keys", onclose: () => dialog.remove() },
-    h("h2", {}, "Keys on this page"),
+  showDialog("Keys on this page",
     table("Keys", ["Key", "What it does"], [...rows, ...ALWAYS].map(([key, does]) => [h("kbd", {}, key), does])),
     check("Use keys that are one character", "keys", {
       checked: areOn(),
       onchange: ({ target }) => localStorage.setItem("keys", target.checked ? "on" : "off"),
-    }),
-    button("Close", () => dialog.close()));
-  document.body.append(dialog);
-  dialog.showModal();
+    }));
 }

@@ -3,6 +3,8 @@ import { stream } from "./api.js";
 import { h } from "./dom.js";
 import { caller } from "./session.js";
 
+const OF_A_RANK = / at rank (\d+)/;
+
 let list = null;
 
 /** It outlasts a reload, which must not give the ranks away. */
@@ -47,3 +49,8 @@ export function inOrder({ response: { candidates, search_id } }) {
 /** Whatever shows a candidate of a partial list must say so. */
 export const partialBanner = ({ response: { coverage } }) =>
   coverage?.complete === false && h("p.partial", { role: "alert" }, coverage.summary);
+
+/** Those on one candidate, without the rank that they name; or else those on the whole search. */
+export const warningsOn = ({ response }, candidate) => response.warnings
+  .filter((each) => each.match(OF_A_RANK)?.[1] === candidate?.rank.toString())
+  .map((each) => each.replace(OF_A_RANK, ""));

@@ -1,7 +1,7 @@
 // A list as a grid of photos, beside its probe.
 import { caseLink } from "./cases.js";
 import { check, facts, fill, h, input, picture, shortcut } from "./dom.js";
-import { blind, inOrder, leadOn, openList, partialBanner } from "./list.js";
+import { blind, inOrder, leadOn, openList, partialBanner, warningsOn } from "./list.js";
 import { settings } from "./session.js";
 import { LEAD_STATES, RACES, SEXES, booking, component, nameOf, number, plural, sentence, when } from "./words.js";
 
@@ -77,7 +77,8 @@ function card(list, candidate, place) {
       lead && h("span.tag.lead", {}, LEAD_STATES[lead.state]),
       record && candidate.since && h("span.tag", {}, `${candidate.since} since`),
       candidate.mirrored && h("span.tag", {}, "mirrored"),
-      others.length > 0 && h("span.tag", {}, `${others.length + 1} bookings`)));
+      others.length > 0 && h("span.tag", {}, `${others.length + 1} bookings`),
+      warningsOn(list, candidate).length > 0 && h("span.tag", {}, "see the note")));
   link.rank = rank;
   const names = (record ? [record, ...others] : []).flatMap((each) => [each.name, each.record_id, each.person_id]);
   return Object.assign(h("li", {}, link), { names: folded(names.join(" ")) });
@@ -105,8 +106,8 @@ function about(list) {
   return h("aside.about", { "aria-label": "The search" },
     h("div.probes", {}, probes.map((each, at) => picture(each, `Composite ${at + 1}`, "The probe cannot be shown"))),
     h("div.column", { tabindex: 0, role: "group", "aria-label": "Its settings and coverage" },
-      response.warnings.map((each) => h("p.warning", {}, sentence(each))),
       response.coverage && h("p", {}, response.coverage.summary),
+      warningsOn(list).map((each) => h("p.warning", {}, sentence(each))),
       facts({
         Case: caseLink(list.case),
         Offense: `${request.offense} ${filter.offense_date}`,
