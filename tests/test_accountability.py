@@ -167,6 +167,9 @@ def test_a_county_says_who_may_search_its_records(server, people, cast):
     server.run("records", "share", "east", user="clerk")
     try:
         own, other = (search(people[name], cast, "S") for name in ("ann", "sue"))
+        assert people["sue"].count().people == 24
+        with pytest.raises(Denied, match="does not let your agency"):
+            search(people["sue"], cast, "S", agencies=["North"])
     finally:
         people["clerk"].records.share(None)
     assert (own.coverage.searched, own.coverage.withheld, len(own.candidates)) == (48, (), 44)
@@ -191,6 +194,8 @@ def test_a_lead_needs_a_second_examiner_and_a_case_is_its_agencys(server, people
         (lambda: ann.cases.review_lead(lead, True, "Mine"), "another examiner must"),
         (lambda: sue.cases.review_lead(lead, True, "Theirs"), "another agency's"),
         (lambda: sue.cases.photo(result.search_id, 1), "another agency's"),
+        (lambda: sue.cases.compare(result.search_id, 1), "another agency's"),
+        (lambda: list(sue.cases.open_search(result.search_id)), "another agency's"),
         (lambda: opened(sue, "26-1", agency="north"), "name you as a reviewer"),
     ):
         with pytest.raises(Denied, match=cause):
@@ -242,6 +247,8 @@ def test_a_case_keeps_what_was_shown_and_exports_all_of_it(server, people, cast,
     assert (junk["outcome"], empty["settings"]["filter"]["age"]) == ("refused", "90-99")
     assert not junk["probe"]
     assert ann.cases.photo(first["search_id"], 1).replaced
+    comparison = ann.cases.compare(first["search_id"], 1)
+    assert (comparison.face, comparison.whole) == (shown[0].portrait, b"")
     assert shown[0].record.name in server.run("case", "show", "26-2", user="aud").stdout
 
 

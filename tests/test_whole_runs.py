@@ -63,13 +63,11 @@ def test_the_installed_demo_runs_and_tries_no_outside_address(installed, tmp_pat
 
 
 @needs_chromium
-def test_the_installed_web_demo_searches_its_people_and_leaves_nothing(
-    installed, tmp_path, monkeypatch
-):
+def test_the_installed_web_demo_searches_its_people_and_leaves_nothing(installed, tmp_path):
     (scratch := tmp_path / "t").mkdir()
-    monkeypatch.setenv("TMPDIR", str(scratch))
-    monkeypatch.setenv("BROWSER", "true")  # so that no desktop's browser spends the link
-    (demo := Daemon([installed, "demo", "--web"], tmp_path / "log")).start()
+    # With no browser, since a desktop's would spend the link.
+    command = "env", f"TMPDIR={scratch}", "BROWSER=true", installed, "demo", "--web"
+    (demo := Daemon(command, tmp_path / "log")).start()
     try:
         told = r"sketch from (\S+)\.\n.*?(http\S+)"
         folder, link = eventually(lambda: re.search(told, demo.log.read_text()), 300).groups()

@@ -255,6 +255,8 @@ def test_a_blind_look_by_keyboard(desk, server, sketches):
     page.keyboard.press("b")
     ranked = [each["record_id"] for each in last_search(server, "blind")["candidates"]]
     assert listed(page) == ranked != shuffled and sorted(ranked) == sorted(shuffled)
+    page.keyboard.press("End")
+    expect(page.locator(".card img").last).to_have_js_property("naturalWidth", 192)
     page.keyboard.press("/")
     page.keyboard.type("NUNEZ12")
     assert listed(page) == ["B12"]

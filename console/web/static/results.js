@@ -5,6 +5,8 @@ import { blind, inOrder, leadOn, openList, partialBanner, warningsOn } from "./l
 import { settings } from "./session.js";
 import { LEAD_STATES, RACES, SEXES, booking, component, nameOf, number, plural, sentence, when } from "./words.js";
 
+const FIRST_SCREEN = 18;
+
 export async function resultsPage(id) {
   const list = await openList(id);
   const [grid, shown] = [h("ul.grid", { "aria-label": "Candidates", onkeydown: step }), h("span", { role: "status" })];
@@ -23,8 +25,10 @@ export async function resultsPage(id) {
   });
 
   function draw() {
-    fill(grid, inOrder(list).map((candidate, place) => card(list, candidate, place)));
+    const order = inOrder(list);
+    fill(grid, order.map((candidate, place) => card(list, candidate, place)));
     find();
+    loadWhenNear(grid, order);
   }
 
   function find() {
@@ -68,7 +72,7 @@ function card(list, candidate, place) {
   const { record, rank, score, chance, other_bookings: others } = candidate;
   const lead = leadOn(list, candidate);
   const link = h("a.card", { href: `#/compare/${list.response.search_id}/${place + 1}` },
-    picture(candidate.portrait, ""),
+    candidate.portrait ? h("img", { alt: "", width: 192, height: 240 }) : picture(""),
     !blind.isOn && h("span.rank", {}, rank),
     h("strong", {}, nameOf(candidate)),
     record && h("span", {}, booking(record)),
@@ -82,6 +86,17 @@ function card(list, candidate, place) {
   link.rank = rank;
   const names = (record ? [record, ...others] : []).flatMap((each) => [each.name, each.record_id, each.person_id]);
   return Object.assign(h("li", {}, link), { names: folded(names.join(" ")) });
+}
+
+/** Loading all the portraits at once would hold up the first screen. */
+function loadWhenNear(grid, order) {
+  const items = [...grid.children];
+  const load = (item) => item.querySelector("img:not([src])")?.setAttribute("src", order[items.indexOf(item)].portrait);
+  const watcher = new IntersectionObserver(
+    (changes) => changes.forEach(({ isIntersecting, target }) => isIntersecting && load(target)),
+    { root: grid, rootMargin: "50%" });
+  items.slice(0, FIRST_SCREEN).forEach(load);
+  items.forEach((item) => watcher.observe(item));
 }
 
 function step(event) {
