@@ -1,12 +1,15 @@
 """What the workbench's server refuses, whatever the browser. It needs no coordinator."""
 
 import http.client
+import io
 import json
 import re
 from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
+from werkzeug.datastructures import FileStorage
+from werkzeug.test import encode_multipart
 
 from lab.browser import Workbench
 from lab.commands import Served, sketchid
@@ -28,6 +31,13 @@ class Visitor:
         assert response.headers["Cache-Control"] == "no-store"
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
         return response
+
+    def drop(self, name):
+        boundary, form = encode_multipart(
+            {"name": name, "file": FileStorage(io.BytesIO(b"x"), "f")}
+        )
+        kind = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        return self.ask("/api/enrollment/add", body=form, **kind)
 
     def enter(self):
         response = self.ask(f"/?{self.link.query}", "GET")
@@ -87,7 +97,6 @@ def test_errors_say_what_to_do(workbench, profile):
         ("/api/call/Governance/AddUser", "{}", 400, "use the command line"),
         ("/api/call/Examination/Search", '{"top": "many"}', 400, "correct it"),
         ("/api/enrollment/sources", "{}", 400, "drop them"),
-        ("/api/enrollment/add?name=../out.jpg", "x", 400, "rename it"),
     ):
         response = visitor.ask(path, body=body)
         assert response.status == status and remedy in json.loads(response.text)["error"]
@@ -97,7 +106,7 @@ def test_errors_say_what_to_do(workbench, profile):
 
 def test_dropped_files_go_when_it_stops(workbench, tmp_path):
     (visitor := Visitor(workbench)).enter()
-    assert visitor.ask("/api/enrollment/add?name=a/b.jpg", body="x").status == 200
+    assert (visitor.drop("../b.jpg").status, visitor.drop("a/b.jpg").status) == (400, 200)
     [file] = tmp_path.rglob("b.jpg")
     assert not file.stat().st_mode & 0o077
     assert workbench.stop() == 0

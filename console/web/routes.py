@@ -123,9 +123,14 @@ def _add_enrollment(app: Flask, dropped: Dropped) -> None:
         )
         return form["source"], form["agency"], hints
 
+    def add() -> None:
+        names, files = request.form.getlist("name"), request.files.getlist("file")
+        for name, file in zip(names, files, strict=True):
+            dropped.add(name, file.stream)
+
     steps: dict[str, Any] = {
         "clear": dropped.clear,
-        "add": lambda: dropped.add(request.args["name"], request.stream),
+        "add": add,
         "sources": dropped.sources,
         "survey": lambda: dropped.survey(*terms()),
         "start": lambda: dropped.start(*terms()),

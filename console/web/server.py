@@ -39,7 +39,7 @@ def serving(
             make_app(client, gate, Dropped(client, Path(scratch))),
             sockets=[listener],
             threads=THREADS,
-            max_request_body_size=MAX_FILE_BYTES,
+            max_request_body_size=2 * MAX_FILE_BYTES,  # the page refuses first, in better words
             inbuf_overflow=BUFFER_BYTES,
             outbuf_overflow=BUFFER_BYTES,
             recv_bytes=1 << 20,

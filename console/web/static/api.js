@@ -20,14 +20,11 @@ export function leave() {
 }
 
 async function send(path, body) {
-  const isFile = body instanceof Blob;
+  const isForm = body instanceof FormData;
   const response = await fetch(`/api/${path}`, {
     method: "POST",
-    headers: {
-      "Workbench-Key": localStorage.getItem("key"),
-      "Content-Type": isFile ? "application/octet-stream" : "application/json",
-    },
-    body: isFile ? body : JSON.stringify(body ?? {}),
+    headers: { "Workbench-Key": localStorage.getItem("key"), ...(!isForm && { "Content-Type": "application/json" }) },
+    body: isForm ? body : JSON.stringify(body ?? {}),
   }).catch(() => {
     throw new Failure("the workbench does not answer; check that it still runs in its terminal", 0);
   });

@@ -14,6 +14,7 @@ const enlargeable = (source, title) => button(picture(source, title), () => show
 export class Composites {
   #all = [];
   #current = 0;
+  #known = [];
   #uncounted = new Set();
   #zoom = new Zoom();
   #errors = trouble();
@@ -62,7 +63,7 @@ export class Composites {
   /** Their part of a SearchRequest. */
   request() {
     if (!this.count) throw new Failure("there is no composite yet; drop, paste or choose one");
-    const known = this.#all.find(({ preview }) => preview?.components.length)?.preview.components ?? [];
+    const known = this.#known;
     const counted = known.map(({ name }) => name).filter((name) => !this.#uncounted.has(name));
     if (known.length && !counted.length) throw new Failure("no component counts; tick at least one");
     const [first, ...more] = this.#all.map(({ image, eye_positions }) => ({ image, eye_positions }));
@@ -80,6 +81,7 @@ export class Composites {
         // An editor that is in use stays, and with it the focus and the zoom.
         const isEdit = it.preview && it.eye_positions;
         it.preview = preview;
+        if (preview.components.length) this.#known = preview.components;
         if (it !== this.#all[this.#current]) this.#drawStrip();
         else if (isEdit) this.#drawFindings();
         else this.#draw();
@@ -103,11 +105,10 @@ export class Composites {
       fill(this.#frame, h("div.drop", {}, h("p", {}, `Drop or paste ${what} here`), choose));
     }
     fill(this.#tools, it && [
-      it.preview?.picture && [this.#zoom.control, choose],
-      button("Find eyes again", () => {
+      it.preview?.picture && [this.#zoom.control, choose, button("Find eyes again", () => {
         it.eye_positions = "";
         this.refresh([it]);
-      }),
+      })],
       button("Remove", () => {
         this.#all.splice(this.#current, 1);
         this.#show(0);

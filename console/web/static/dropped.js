@@ -2,7 +2,8 @@
 import { Failure, post } from "./api.js";
 import { noteActivity, settings } from "./session.js";
 
-const AT_ONCE = 4;
+const PARCEL_FILES = 100;
+const PARCEL_BYTES = 16 << 20;
 
 export const chosenFiles = (files) => files.map((file) => [file.webkitRelativePath || file.name, file]);
 
@@ -27,13 +28,28 @@ export async function handOver(files, advance) {
   const large = files.find(([, file]) => file.size >= settings.max_file_bytes);
   if (large) throw new Failure(`${large[0]} is over ${settings.max_file_bytes / 2 ** 30} GiB; use \`sketchid enroll\``);
   await post("enrollment/clear");
-  const left = files.values();
   let done = 0;
-  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-    for (const [name, file] of left) {
-      await post(`enrollment/add?${new URLSearchParams({ name })}`, file);
-      noteActivity();
-      advance(++done);
+  for (const parcel of parcels(files)) {
+    const form = new FormData();
+    for (const [name, file] of parcel) {
+      form.append("name", name);
+      form.append("file", file, "file");
     }
-  }));
+    await post("enrollment/add", form);
+    noteActivity();
+    advance((done += parcel.length));
+  }
+}
+
+function* parcels(files) {
+  let [parcel, size] = [[], 0];
+  for (const each of files) {
+    if (parcel.length === PARCEL_FILES || (parcel.length && size + each[1].size > PARCEL_BYTES)) {
+      yield parcel;
+      [parcel, size] = [[], 0];
+    }
+    parcel.push(each);
+    size += each[1].size;
+  }
+  yield parcel;
 }
