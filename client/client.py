@@ -8,7 +8,7 @@ from typing import Self
 
 from sketchid.client.cases import Cases
 from sketchid.client.connection import CALL_SECONDS, Connection
-from sketchid.client.errors import ClientError, Refused
+from sketchid.client.errors import ClientError, NoBookings, Refused
 from sketchid.client.governance import Audit, Users
 from sketchid.client.holdings import Holdings
 from sketchid.client.patience import Patience
@@ -67,6 +67,9 @@ class Client:
         kind: str = "sketch",
         both_ways: bool = False,
         eyes: Eyes | None = None,
+        occluded: bool = False,
+        covered: Sequence[str] = (),
+        rerank: str = "",
         allow_partial: bool = False,
         portraits: int = 0,
     ) -> SearchResult:
@@ -75,6 +78,7 @@ class Client:
         `kind` is "sketch" or "photo". With `both_ways`, the mirror image is searched too. `top`
         is 50 by default, or the policy's limit if that is less. `more` are other composites of the
         same suspect, each perhaps with its eyes; the scores are then means over all of them.
+        `occluded`, `covered` and `rerank` are for a photo of a partly covered face.
         """
         if top is not None and top < 1:
             raise Refused("ask for at least one candidate")
@@ -91,6 +95,9 @@ class Client:
             eye_positions=eyes_text(eyes),
             agencies=agencies,
             components=components,
+            occluded=occluded,
+            covered=covered,
+            rerank=rerank,
         )
         for other, its_eyes in (each if isinstance(each, tuple) else (each, None) for each in more):
             request.more.add(image=read_image(other), eye_positions=eyes_text(its_eyes))
@@ -101,12 +108,47 @@ class Client:
             raise Refused(response.error)
         return to_result(response)
 
+    def verify(
+        self,
+        image: Image,
+        person_id: str,
+        *,
+        false_accept_rate: float | None = None,
+        midm: int = 1,
+        features: str = "",
+        eyes: Eyes | None = None,
+        case: str = "",
+        offense: str = "",
+    ) -> pb.Verification:
+        """Whether a photo is "consistent" with a state id's other bookings, or "needs review"."""
+        if false_accept_rate == 0:
+            raise Refused("no threshold gives a false accept rate of 0; give one such as 0.001")
+        request = pb.VerifyRequest(
+            image=read_image(image),
+            eye_positions=eyes_text(eyes),
+            person_id=person_id,
+            false_accept_rate=false_accept_rate or 0,
+            midm=midm,
+            features=features,
+            case_id=case,
+            offense=offense,
+        )
+        answer = self._call(self._examination.Verify, request)
+        if answer.error:
+            raise (Refused if answer.bookings else NoBookings)(answer.error)
+        return answer
+
     def preview(
-        self, image: Image, *, kind: str = "sketch", eyes: Eyes | None = None
+        self,
+        image: Image,
+        *,
+        kind: str = "sketch",
+        eyes: Eyes | None = None,
+        occluded: bool = False,
     ) -> pb.PreviewResponse:
         """The eyes that are found, and what each matcher sees. Nothing is searched or kept."""
         request = pb.PreviewRequest(
-            image=read_image(image), kind=kind, eye_positions=eyes_text(eyes)
+            image=read_image(image), kind=kind, eye_positions=eyes_text(eyes), occluded=occluded
         )
         return self._call(self._examination.Preview, request)
 
@@ -140,10 +182,12 @@ class Client:
         batch: str = "",
         patience: Patience | None = None,
         resend: bool = False,
+        verify: bool = False,
     ) -> Iterator[tuple[Row, Outcome]]:
         """As `enroll`, for the rows that `read_export` gives, refused ones included.
 
-        Of rows that share an id, the first that can be used is enrolled.
+        Of rows that share an id, the first that can be used is enrolled. With `verify`, each new
+        or changed row that has a state id is then checked against that person's other bookings.
         """
         terms = self.connection, batch or new_batch(), patience or Patience(), resend
         unfilled: set[str] = set()
@@ -155,7 +199,22 @@ class Client:
                 (unfilled.add if is_faulty else unfilled.discard)(row.record.record_id)
             if isinstance(row, Booking) and row.warnings:
                 outcome = replace(outcome, warnings=row.warnings + outcome.warnings)
+            if verify and isinstance(row, Booking) and outcome.kind in ("enrolled", "updated"):
+                outcome = self._verified(row, outcome)
             yield row, outcome
+
+    def _verified(self, row: Booking, outcome: Outcome) -> Outcome:
+        if not row.record.person_id:
+            return outcome
+        try:
+            return replace(
+                outcome,
+                verified=self.verify(row.image, row.record.person_id, eyes=row.eyes).outcome,
+            )
+        except NoBookings:
+            return outcome
+        except ClientError as error:
+            return replace(outcome, verified=f"not verified: {error}")
 
     def status(self) -> pb.StatusResponse:
         return self._call(self._operations.Status, pb.StatusRequest(), STATUS_SECONDS)

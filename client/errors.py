@@ -15,6 +15,10 @@ class Refused(ClientError):
     """The request or its image cannot be used, and sending it again will not help."""
 
 
+class NoBookings(Refused):
+    """There is nothing to verify a photo against."""
+
+
 class Denied(ClientError):
     """The profile is no longer good, or its role or agency may not do this."""
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Literal, cast
 
+from sketchid.proto import CONSISTENT, NEEDS_REVIEW
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of
 from sketchid.records.record import Record
@@ -17,6 +18,7 @@ class Outcome:
     """Unless it was refused, the record is durable.
 
     A `standing` refusal is by rule, and not for a fault: expunged, withdrawn, or a juvenile's.
+    `verified` is a verification's outcome, or why it failed, if one was made.
     """
 
     record_id: str
@@ -24,6 +26,14 @@ class Outcome:
     cause: str = ""
     warnings: tuple[str, ...] = ()
     standing: bool = False
+    verified: str = ""
+
+    @property
+    def doubt(self) -> str:
+        """What a person must follow up, if anything."""
+        if self.verified == NEEDS_REVIEW:
+            return "needs review: the photo is unlike the others under its state id; check the id"
+        return self.verified * (self.verified != CONSISTENT)
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,8 @@ class Candidate:
     """A lead for a trained examiner, never an identification. `portrait` is a JPEG, or empty.
 
     `mirrored` says that the scores are those of the probe's mirror image. `chance` is how many of
-    the people searched would reach the score by chance.
+    the people searched would reach the score by chance. The last two are for a covered face:
+    the rank by `score`, and the score in the second stage if that had an answer.
     """
 
     rank: int
@@ -67,6 +78,8 @@ class Candidate:
     portrait: bytes = field(repr=False)
     mirrored: bool
     chance: float
+    first_rank: int
+    second_score: float | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,7 @@ class SearchResult:
     probe_portrait: bytes = field(repr=False)
     notice: str
     more_portraits: list[bytes] = field(repr=False)
+    covered: list[str]
 
 
 def to_outcome(message: pb.Outcome) -> Outcome:
@@ -100,6 +114,8 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
             each.portrait,
             each.mirrored,
             each.chance,
+            each.first_rank,
+            each.second_score if each.HasField("second_score") else None,
         )
         for each in message.candidates
     ]
@@ -112,6 +128,7 @@ def to_result(message: pb.SearchResponse) -> SearchResult:
         message.probe_portrait,
         message.notice,
         list(message.more_portraits),
+        list(message.covered),
     )
 
 

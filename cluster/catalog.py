@@ -27,8 +27,16 @@ class Catalog:
 
     def bookings(self, person_ids: Iterable[str], limit: int | None = None) -> dict[bytes, Card]:
         """`limit` is for each person in each shard."""
-        people = [person_key(self._secret, person_id) for person_id in person_ids]
+        people = list(map(self.person_key, person_ids))
         return _cards(self._gather("bookings", people, limit))
+
+    def templates(self, person_id: str, model_id: str) -> dict[bytes, tuple[Card, bytes]]:
+        """Each of a person's bookings, with its template."""
+        values = self._gather("bookings", [self.person_key(person_id)], None)
+        return {key: (rows.card_in(v), rows.split(v)[0][model_id]) for key, v in values.items()}
+
+    def person_key(self, person_id: str) -> bytes:
+        return person_key(self._secret, person_id)
 
     def owned(self, agency: str, after: bytes = b"") -> Iterator[dict[bytes, Card]]:
         """An agency's records in pages, in the order of their keys."""

@@ -49,6 +49,9 @@ def _mapping(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
 @click.option("--rejects", type=options.PATH, help="[default: rejects-BATCH.csv, if there are any]")
 @click.option("--outcomes", type=options.PATH, help="Write every row's outcome to this CSV.")
 @click.option("--full", is_flag=True, help="PATH is the whole export: list the records it lacks.")
+@click.option(
+    "--verify", is_flag=True, help="Flag new photos that are unlike their state id's others."
+)
 @click.option("--resend", is_flag=True, help="Send every photo, to mend a damaged gallery.")
 @click.option(
     "--wait",
@@ -70,6 +73,7 @@ def enroll(
     rejects: Path | None,
     outcomes: Path | None,
     full: bool,
+    verify: bool,
     resend: bool,
     wait: float,
     profile: Path | None,
@@ -98,7 +102,9 @@ def enroll(
         if timedelta() < (end := client.profile.expires) - datetime.now(UTC) < RENEW_WITHIN:
             complain(f"This profile expires on {end:%Y-%m-%d}; run `sketchid user renew`.")
         patience = Patience(wait, lambda error: complain(f"trying again: {error}"))
-        answers = client.enroll_rows(export.rows, batch=batch, patience=patience, resend=resend)
+        answers = client.enroll_rows(
+            export.rows, batch=batch, patience=patience, resend=resend, verify=verify
+        )
         tally = Tally(export.count, batch, rejects, outcomes)
         try:
             for row, outcome in track(answers, "Enrolling", export.count):

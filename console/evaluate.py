@@ -43,6 +43,9 @@ class SeveralGalleries(click.Command):
     is_flag=True,
     help="For each fold, train a model like this one on the other folds' probes and mates.",
 )
+@click.option(
+    "--regions", is_flag=True, help="Report each facial region's equal error rate instead."
+)
 @click.option("--report", "page", type=options.PATH, metavar="FILE.html", help="With plots.")
 @options.date_order
 @options.encoding
@@ -54,6 +57,7 @@ def evaluate(
     kind: str,
     both_ways: bool,
     cross_validate: bool,
+    regions: bool,
     page: Path | None,
     date_order: Order | None,
     encoding: str,
@@ -66,6 +70,8 @@ def evaluate(
     from sketchid.face.extract import Extractor
     from sketchid.shard.disk import replace_file
 
+    if regions and (page or cross_validate or both_ways):
+        raise click.UsageError("--regions is a report of its own; leave out the other options")
     if page:
         check_destination(page, [*galleries, probes, model])
     extractor = Extractor(modelfile.read(model))
@@ -78,6 +84,11 @@ def evaluate(
         both_ways,
         witness.filters(records),
     )
+    if regions:
+        from sketchid.console.region_report import report_regions
+
+        report_regions(extractor, protocol, as_json)
+        return
     results = (trials.cross_validate if cross_validate else trials.run)(extractor, protocol, track)
     about = {
         "model_id": extractor.model_id,

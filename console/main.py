@@ -14,6 +14,7 @@ from sketchid.cluster.errors import ClusterError
 from sketchid.console import (
     audit,
     cases,
+    compare,
     demo,
     enroll,
     evaluate,
@@ -26,6 +27,7 @@ from sketchid.console import (
     serve,
     status,
     users,
+    verify,
     workbench,
 )
 from sketchid.console.output import complain
@@ -60,6 +62,8 @@ for command in (
     expunge.expunge,
     expunge.receipt,
     search.search,
+    verify.verify,
+    compare.compare,
     workbench.workbench,
     retrain.retrain,
     operate.cluster,

@@ -11,6 +11,7 @@ from sketchid.client import Client, ClientError, Refused, SearchResult, parse_fi
 from sketchid.console import options
 from sketchid.console.listing import show_search
 from sketchid.console.output import complain, say_json
+from sketchid.face.occlusion.names import UNCOVERED, ZONES, Rerank
 from sketchid.records.eyes import parse_eyes
 from sketchid.records.record import required_text
 
@@ -48,6 +49,20 @@ SHEET_CANDIDATES = 50
     help="Where the eyes are. Give it once for each image, with 'auto' to have them found.",
 )
 @options.kind
+@click.option(
+    "--occluded", is_flag=True, help="IMAGE is a photo with sunglasses, a scarf or a mask."
+)
+@click.option(
+    "--covered",
+    metavar="PARTS",
+    default="",
+    help=f"With --occluded: some of {','.join(ZONES)}; or {UNCOVERED}. [default: as found]",
+)
+@click.option(
+    "--rerank",
+    type=click.Choice([each.value for each in Rerank], case_sensitive=False),
+    help="With --occluded: how the first 200 are ordered again. [default: visible]",
+)
 @options.both_ways
 @click.option(
     "--allow-partial", is_flag=True, help="Accept a list that leaves out unreachable shards."
@@ -70,6 +85,9 @@ def search(
     fuse: bool,
     eyes: tuple[str, ...],
     kind: str,
+    occluded: bool,
+    covered: str,
+    rerank: str | None,
     both_ways: bool,
     allow_partial: bool,
     sheet: Path | None,
@@ -106,6 +124,9 @@ def search(
                     top=top,
                     filter=wanted,
                     kind=kind,
+                    occluded=occluded,
+                    covered=covered.replace(",", " ").split(),
+                    rerank=rerank or "",
                     both_ways=both_ways,
                     allow_partial=allow_partial,
                     eyes=its_eyes,
@@ -141,6 +162,11 @@ def show_json(probe: str, result: SearchResult) -> None:
             "mirrored": each.mirrored,
             "other_bookings": [other.as_text() for other in each.other_bookings],
         }
+        | (
+            {"first_rank": each.first_rank, "second_score": each.second_score}
+            if each.first_rank
+            else {}
+        )
         for each in result.candidates
     ]
     say_json(
@@ -150,6 +176,7 @@ def show_json(probe: str, result: SearchResult) -> None:
             "model_id": result.model_id,
             "coverage": asdict(result.coverage),
             "warnings": result.warnings,
+            "covered": result.covered,
             "notice": result.notice,
             "candidates": candidates,
         }

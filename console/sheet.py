@@ -2,19 +2,21 @@
 
 import io
 import math
+from functools import partial
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from sketchid.client import SearchResult
 from sketchid.client.notices import CHANCE, NOTICE, describe_chance, describe_coverage
+from sketchid.console import lettering
+from sketchid.console.lettering import ALARM, MUTED
 
 PORTRAIT = (192, 240)
 GAP = 14
 CELL = (PORTRAIT[0] + GAP, PORTRAIT[1] + 74)
 HEADER = 116
 COLUMNS = 5
-INK, MUTED, ALARM = "#1a1a1a", "#555555", "#b00020"
 
 
 def save_sheet(path: Path, title: str, result: SearchResult) -> None:
@@ -23,13 +25,7 @@ def save_sheet(path: Path, title: str, result: SearchResult) -> None:
     probes = [result.probe_portrait, *result.more_portraits]
     rows = max(math.ceil(len(shown) / COLUMNS), len(probes))
     sheet = Image.new("RGB", (left + COLUMNS * CELL[0], HEADER + rows * CELL[1]), "white")
-    draw = ImageDraw.Draw(sheet)
-
-    def write(x: int, y: int, text: str, width: int, size: int = 14, colour: str = INK) -> None:
-        font = ImageFont.load_default(size)
-        while draw.textlength(text, font) > width:
-            text = text[:-4] + "..."
-        draw.text((x, y), text, colour, font)
+    write = partial(lettering.write, sheet)
 
     def place(x: int, y: int, jpeg: bytes, caption: str, *details: str) -> None:
         sheet.paste(Image.open(io.BytesIO(jpeg), formats=["JPEG"]), (x, y))
@@ -45,7 +41,7 @@ def save_sheet(path: Path, title: str, result: SearchResult) -> None:
     write(GAP, 84, CHANCE, width, colour=MUTED)
     for row, probe in enumerate(probes):
         place(GAP, HEADER + row * CELL[1], probe, "Probe")
-    draw.line([(left - GAP, HEADER), (left - GAP, sheet.height - GAP)], MUTED)
+    ImageDraw.Draw(sheet).line([(left - GAP, HEADER), (left - GAP, sheet.height - GAP)], MUTED)
     for index, each in enumerate(shown):
         row, column = divmod(index, COLUMNS)
         x, y = left + column * CELL[0], HEADER + row * CELL[1]

@@ -8,6 +8,7 @@ from pathlib import Path
 from sketchid.client import Outcome
 from sketchid.client.client import Row
 from sketchid.console.output import complain, plural, say, say_json
+from sketchid.proto import NEEDS_REVIEW
 from sketchid.records.delimited import Writer
 from sketchid.records.rows import COLUMNS, Booking
 
@@ -29,6 +30,8 @@ class Tally:
         self.counts: Counter[str] = Counter()
         self._rows, self._batch = rows, batch
         self._notes: Counter[str] = Counter()
+        self._doubted: list[str] = []
+        self._unverified = 0
         self._standing = self._unknown_age = 0
         # A new name each time, since someone may be mending the last one.
         self._path: Path | None = rejects or Path(f"rejects-{batch}.csv")
@@ -38,19 +41,23 @@ class Tally:
 
     @property
     def exit_status(self) -> int:
-        refused = self.counts["refused"]
-        return STANDING_ONLY if 0 < refused == self._standing else int(bool(refused))
+        failed = self.counts["refused"] + self._unverified
+        return STANDING_ONLY if 0 < failed == self._standing else int(bool(failed))
 
     def add(self, row: Row, outcome: Outcome) -> None:
         self.counts[outcome.kind] += 1
         self._standing += outcome.standing
         self.report(row, outcome)
+        if outcome.doubt:
+            complain(f"{outcome.record_id} ({row.origin}): {outcome.doubt}")
+            self._doubted += [outcome.record_id] * (outcome.verified == NEEDS_REVIEW)
+            self._unverified += outcome.verified != NEEDS_REVIEW
         if outcome.kind == "refused":
             self._reject(reject_cells(row, outcome))
         elif isinstance(row, Booking):
             self._unknown_age += row.record.is_of_unknown_age
         if self._outcomes:
-            notes = ". ".join(outcome.warnings)
+            notes = ". ".join(filter(None, (outcome.doubt, *outcome.warnings)))
             self._outcomes.write(
                 [outcome.record_id, outcome.kind, outcome.cause, notes, row.origin]
             )
@@ -74,8 +81,13 @@ class Tally:
         rejects = str(self._path) if self._rejects and self.counts["refused"] else ""
         if as_json:
             facts = {"standing": self._standing, "unanswered": left, "notes": self._notes.total()}
-            facts |= {"unknown_age": self._unknown_age}
-            where = {"batch": self._batch, "rejects": rejects, "missing": missing}
+            facts |= {"unknown_age": self._unknown_age, "unverified": self._unverified}
+            where = {
+                "batch": self._batch,
+                "rejects": rejects,
+                "missing": missing,
+                "needs_review": self._doubted,
+            }
             say_json({kind: self.counts[kind] for kind in KINDS} | facts | where)
             return
         for record_id in missing or ():
@@ -84,6 +96,11 @@ class Tally:
         say(f"{summary}." + f" {left:,} got no answer; run this again." * bool(left))
         if missing is not None:
             say(f"The export lacks {plural(len(missing), 'enrolled record')}; none was withdrawn.")
+        if self._doubted or self._unverified:
+            say(
+                f"Enrolled, but to be checked: {len(self._doubted):,} that may have the wrong state"
+                f" id, and {self._unverified:,} that could not be verified."
+            )
         if self._unknown_age:
             say(f"The age at booking is unknown for {plural(self._unknown_age, 'record')}.")
         if self.counts["enrolled"] or self.counts["updated"]:

@@ -25,6 +25,7 @@ class Rule(NamedTuple):
 
 RULES = {
     "Examination/Search": Rule(EXAMINERS, "search"),
+    "Examination/Verify": Rule(EXAMINERS | ENROLLERS, "search"),
     "Examination/Preview": Rule(EXAMINERS),
     "Examination/Count": Rule(EXAMINERS),
     "Cases/ListCases": Rule(READERS),

@@ -15,11 +15,17 @@ from sketchid.shard.ranking import Hit, Ranking, identity
 
 
 class Scored(NamedTuple):
-    """`way` is the number of the probe that gave the score: 1 for the mirror image."""
+    """`way` is the number of the probe that gave the score: 1 for the mirror image.
+
+    The last two are for one who has been through a second stage.
+    """
 
     score: float
     way: int
     hit: Hit
+    chance: float = 0
+    first_rank: int = 0
+    second: float | None = None
 
 
 class Shown(NamedTuple):
@@ -43,7 +49,9 @@ class Shown(NamedTuple):
         return [(self.agency, self.record_id), *((each[0], each[1]) for each in self.others)]
 
 
-def best_people(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) -> list[Scored]:
+def best_people(
+    probes: Sequence[Probe], rankings: Sequence[Ranking], top: int, searched: int
+) -> list[Scored]:
     """Each person under their best score. Whoever is in that top is in one probe's top."""
     scored = [
         Scored(score, way, hit)
@@ -57,17 +65,22 @@ def best_people(probes: Sequence[Probe], rankings: Sequence[Ranking], top: int) 
     best: dict[bytes, Scored] = {}
     for each in sorted(scored, key=lambda each: (-each.score, identity(each.hit.record))):
         best.setdefault(each.hit.person, each)
-    return list(best.values())[:top]
+    people = list(best.values())[:top]
+    chances = by_chance([each.score for each in people], searched)
+    return [
+        Scored(score, way, hit, float(f"{chance:.2g}" if chance < 10 else round(chance)))
+        for (score, way, hit, *_), chance in zip(people, chances, strict=True)
+    ]
 
 
 class Listing:
-    """Puts the first `top` people into a response, and into `shown`."""
+    """Puts people into a response, and into `shown`."""
 
     def __init__(
-        self, probes: Sequence[Probe], best: list[Scored], top: int, response: pb.SearchResponse
+        self, probes: Sequence[Probe], best: list[Scored], response: pb.SearchResponse
     ) -> None:
         self._probes, self._best, self._response = probes, best, response
-        self.hits = [each.hit for each in best[:top]]
+        self.hits = [each.hit for each in best]
         self.shown: list[Shown] = []
 
     def add_candidates(self) -> None:
@@ -76,11 +89,7 @@ class Listing:
         codes = unpack(templates).reshape(-1, len(probes[0].vector))
         z_scores = [np.array([*probe.z_scores(codes).values()]).T for probe in probes]
         exact, rounded = ([way.tolist() for way in z] for z in (z_scores, np.round(z_scores, 3)))
-        chances = by_chance([each.score for each in self._best], self._response.coverage.searched)
-        for place, (score, way, hit) in enumerate(self._best[: len(self.hits)]):
-            chance = float(
-                f"{chances[place]:.2g}" if chances[place] < 10 else round(chances[place])
-            )
+        for place, (score, way, hit, chance, first_rank, second) in enumerate(self._best):
             matchers = dict(zip(probes[way].matchers, exact[way][place], strict=True))
             add(
                 rank=place + 1,
@@ -89,6 +98,8 @@ class Listing:
                 matchers=matchers,
                 mirrored=bool(way),
                 chance=chance,
+                first_rank=first_rank,
+                second_score=second,
             )
             named = _named(hit.record, hit.revision)
             self.shown.append(Shown(*named, score, chance, bool(way), rounded[way][place], []))

@@ -27,18 +27,19 @@ def half_key(text: str) -> str:
 
 @dataclass(frozen=True)
 class CaseFile:
-    """It reads only the entries that it is asked for. A case begins with a search."""
+    """It reads only the entries that it is asked for."""
 
     audit: Journal
     key: str
 
     @cached_property
-    def first_search(self) -> Entry:
-        return next(self.events("search"))
+    def first(self) -> Entry:
+        """A search, or a verification."""
+        return next(self.entries())
 
     @property
     def stamp(self) -> dict[str, str]:
-        return case_stamp(self.first_search["agency"], self.first_search["case"])
+        return case_stamp(self.first["agency"], self.first["case"])
 
     @property
     def reviewers(self) -> list[str]:
@@ -55,8 +56,8 @@ class CaseFile:
             agency=self.stamp["agency"],
             case_id=self.stamp["case"],
             searches=self.audit.count(case_key=[self.key], event=["search"]),
-            first_search=self.first_search["time"],
-            last_search=next(self.events("search", newest_first=True))["time"],
+            first_search=self.first["time"],
+            last_search=next(self.events("search", newest_first=True), self.first)["time"],
             reviewers=self.reviewers,
         )
 

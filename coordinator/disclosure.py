@@ -17,6 +17,13 @@ from sketchid.face.errors import ImageError
 from sketchid.proto import NOTICE
 from sketchid.proto import sketchid_pb2 as pb
 
+VERBS = {
+    "export": "exported",
+    "photo_view": "viewed",
+    "reviewer": "named reviewer",
+    "verify": "checked",
+}
+
 
 def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[pb.CaseItem]:
     file = open_by_number(core, user, request.case_id, request.agency)
@@ -38,9 +45,8 @@ def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[p
                 yield pb.CaseItem(search=search)
             case "lead":
                 yield pb.CaseItem(lead=describe_lead(core, entry))
-            case "export" | "photo_view" | "reviewer" as event:
-                verb = {"export": "exported", "photo_view": "viewed", "reviewer": "named reviewer"}
-                what = f"{verb[event]} {entry.get('what') or entry['reviewer']}"
+            case event if event in VERBS:
+                what = f"{VERBS[event]} {entry.get('what') or entry['reviewer']}"
                 yield pb.CaseItem(event=pb.Event(time=entry["time"], user=entry["user"], what=what))
 
 
@@ -100,6 +106,7 @@ def _past_search(core: Core, entry: Entry, ranks: Sequence[int]) -> pb.PastSearc
             error=entry.get("cause", ""),
             coverage=entry.get("coverage"),
             warnings=entry.get("warnings"),
+            covered=entry.get("covered"),
             candidates=[each.candidate for each in recall(core, entry, ranks)],
         ),
     )

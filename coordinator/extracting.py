@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 finding = ThreadPoolExecutor(os.cpu_count())
 # A lone search would leave all cores but one idle while its matchers run.
 matching = ThreadPoolExecutor(os.cpu_count())
+# Apart, so that no search waits behind the hundreds of pictures of another call.
+bulk = ThreadPoolExecutor(os.cpu_count())
 
 
 def in_turn[**Arguments, Result](

@@ -22,7 +22,9 @@ def preview(core: Core, request: pb.PreviewRequest) -> pb.PreviewResponse:
 def _preview(extractor: Extractor, request: pb.PreviewRequest) -> pb.PreviewResponse:
     model, kind = extractor.model, check_kind(request.kind)
     try:
-        found = extractor.find_probe(request.image, parse_eyes(request.eye_positions))
+        found = extractor.find_probe(
+            request.image, parse_eyes(request.eye_positions), request.occluded
+        )
     except ImageError as error:
         response = pb.PreviewResponse(error=str(error))
         with suppress(ImageError):  # so that the eyes can be placed by hand
@@ -31,6 +33,7 @@ def _preview(extractor: Extractor, request: pb.PreviewRequest) -> pb.PreviewResp
     response = pb.PreviewResponse(
         eye_positions=eyes_text([round(each, 1) for each in found.eyes]),
         warnings=found.warnings + model.warnings(kind),
+        covered=model.covers.find(found.face),
         aligned=images.encode_jpeg(found.face.image),
     )
     _show(found.page, response)

@@ -62,6 +62,9 @@ def recall(core: Core, search: Entry, ranks: Sequence[int]) -> list[Recalled]:
             portrait=portrait,
             since=since,
         )
+        if "stages" in search:
+            first_rank, second = search["stages"][rank - 1]
+            candidate.MergeFrom(pb.Candidate(first_rank=first_rank, second_score=second))
         recalled.append(Recalled(candidate, card, bookings))
     return recalled
 

@@ -3,13 +3,13 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from sketchid.cluster.reads import Answers
 from sketchid.coordinator.candidates import Listing, best_people
 from sketchid.coordinator.cases import case_stamp
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.extracting import finding, matching
 from sketchid.coordinator.policy import Policy
 from sketchid.coordinator.probes import new_search_id
+from sketchid.coordinator.rankings import rank
 from sketchid.coordinator.reach import reach_of
 from sketchid.coordinator.search_terms import (
     MAX_NAMES,
@@ -17,20 +17,22 @@ from sketchid.coordinator.search_terms import (
     Terms,
     check_terms,
     composites_of,
+    kind_of,
     top_of,
 )
+from sketchid.coordinator.second_stage import second_stage
 from sketchid.coordinator.users import User
 from sketchid.face.chance import TAIL
 from sketchid.face.errors import ImageError
-from sketchid.face.extract import Extractor
-from sketchid.face.kinds import Kind
+from sketchid.face.extract import Extractor, Found
+from sketchid.face.occlusion.names import Rerank
+from sketchid.face.occlusion.rerank import SHORTLIST
 from sketchid.face.template import Probe
 from sketchid.proto import NOTICE
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of, plain
 from sketchid.records.errors import RecordError
 from sketchid.records.record import MAX_TEXT
-from sketchid.shard.ranking import Query, Ranking, merge
 
 
 @dataclass
@@ -80,15 +82,22 @@ def _answer(this: Search, policy: Policy, allowance: Allowance) -> dict[str, obj
     reach = reach_of(core, this.user, terms.filter, request.agencies)
     extraction = finding.submit(_extract, this, terms)
     core.probes.keep(response.search_id, [each.image for each in composites_of(request)])
-    probes = extraction.result()
+    probes, found = extraction.result()
     allowance.spend(this.user.name, policy)
-    depth = max(terms.top, TAIL + 1)  # the chance figures need the scores below a short list
+    is_reranked = terms.rerank is not Rerank.NONE
+    # The chance figures need the scores below a short list.
+    depth = max(terms.top, TAIL + 1, SHORTLIST * is_reranked)
     model_id = this.extractor.model_id
     queries = [reach.query(model_id, probe.vector.tobytes(), depth) for probe in probes]
-    rankings, answers = _rank(core, queries, request.allow_partial)
+    rankings, answers = rank(core, queries, request.allow_partial)
     response.model_id, response.notice = model_id, NOTICE
     response.coverage.CopyFrom(reach.coverage(answers, rankings[0].searched, rankings[0].held))
-    listing = Listing(probes, best_people(probes, rankings, depth), terms.top, response)
+    best = best_people(probes, rankings, depth, response.coverage.searched)
+    if is_reranked:
+        best = second_stage(
+            core, this.extractor.model, terms.rerank, found, best, request, response
+        )
+    listing = Listing(probes, best[: terms.top], response)
     listed = {each.person: each.key for each in listing.hits if each.record["person_id"]}
     pictured = [each.key for each in listing.hits[: request.portraits]]
     if listed or pictured:
@@ -99,16 +108,21 @@ def _answer(this: Search, policy: Policy, allowance: Allowance) -> dict[str, obj
         listing.add_details(details, core.expunged, reach.hidden)
     else:
         listing.add_candidates()
-    return {"matchers": list(probes[0].matchers), "candidates": listing.shown}
+    shown: dict[str, object] = {"matchers": list(probes[0].matchers), "candidates": listing.shown}
+    if request.occluded:
+        stages = [(each.first_rank, each.second) for each in best[: terms.top]]
+        shown |= {"covered": list(response.covered), "stages": stages}
+    return shown
 
 
-def _extract(this: Search, terms: Terms) -> list[Probe]:
+def _extract(this: Search, terms: Terms) -> tuple[list[Probe], Found]:
+    """The probes, and the last composite's face."""
     model, request, response = this.extractor.model, this.request, this.response
     faces, portraits, warnings = [], [], []
     for number, (each, eyes) in enumerate(zip(composites_of(request), terms.eyes, strict=True), 1):
         which = f"composite {number}: " * bool(request.more)
         try:
-            found = this.extractor.find_probe(each.image, eyes)
+            found = this.extractor.find_probe(each.image, eyes, request.occluded)
         except ImageError as error:
             raise ImageError(f"{which}{error}") from None
         faces.append(found.face)
@@ -116,20 +130,15 @@ def _extract(this: Search, terms: Terms) -> list[Probe]:
         warnings += [which + warning for warning in found.warnings]
     response.probe_portrait, response.more_portraits[:] = portraits[0], portraits[1:]
     response.warnings.extend(warnings + model.warnings(terms.kind))
-    return model.probes(
-        faces, request.both_ways, kind=terms.kind, only=terms.components, run=matching.map
-    )
-
-
-def _rank(core: Core, queries: list[Query], allow_partial: bool) -> tuple[list[Ranking], Answers]:
-    while True:
-        answers = core.gallery.search(queries, allow_partial)
-        rankings = list(map(merge, queries, zip(*answers.results, strict=True), strict=True))
-        # An expungement may have been ordered but not yet have reached its shard.
-        keys = {hit.key for ranking in rankings for hit in ranking.hits}
-        if not (ordered := [key for key in keys if key in core.expunged]):
-            return rankings, answers
-        core.gallery.remove(ordered)
+    if request.occluded:
+        covered = model.covers.find(found.face) if terms.covered is None else terms.covered
+        how = "were found" if terms.covered is None else "were said to be"
+        response.covered.extend(covered)
+        response.warnings.append(
+            f"these parts {how} covered, and were left out: {', '.join(covered) or 'none'}"
+        )
+    chosen = {"kind": terms.kind, "only": terms.components, "covered": response.covered}
+    return model.probes(faces, request.both_ways, run=matching.map, **chosen), found
 
 
 def _record(this: Search, **end: object) -> None:
@@ -144,7 +153,7 @@ def _record(this: Search, **end: object) -> None:
         probe_sha256=_digest(request.image),
         model_id=this.extractor.model_id,
         settings={
-            "kind": request.kind[:MAX_TEXT] or Kind.SKETCH,
+            "kind": kind_of(request)[:MAX_TEXT],
             "both_ways": request.both_ways,
             "eye_positions": request.eye_positions[:MAX_TEXT],
             "top": top_of(request, policy) if policy else request.top,
@@ -153,6 +162,9 @@ def _record(this: Search, **end: object) -> None:
             "portraits": request.portraits,
             "components": [name[:MAX_TEXT] for name in request.components[:MAX_NAMES]],
             "agencies": [name[:MAX_TEXT] for name in request.agencies[:MAX_NAMES]],
+            "occluded": request.occluded,
+            "covered": [name[:MAX_TEXT] for name in request.covered[:MAX_NAMES]],
+            "rerank": request.rerank[:MAX_TEXT],
             "more": [
                 {"sha256": _digest(each.image), "eye_positions": each.eye_positions[:MAX_TEXT]}
                 for each in composites_of(request)[1:]

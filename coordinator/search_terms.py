@@ -9,6 +9,7 @@ from sketchid.coordinator.journal import Journal
 from sketchid.coordinator.policy import Policy
 from sketchid.face.kinds import Kind
 from sketchid.face.model import Model
+from sketchid.face.occlusion.names import UNCOVERED, ZONES, Rerank
 from sketchid.proto import MAX_COMPOSITES
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of
@@ -26,13 +27,15 @@ HOUR = timedelta(hours=1)
 
 @dataclass(frozen=True)
 class Terms:
-    """`eyes` has an item for each composite."""
+    """`eyes` has an item for each composite. `covered` is None if it is to be found."""
 
     top: int
     filter: Filter
     kind: Kind
     eyes: list[Eyes | None]
     components: list[str]
+    covered: list[str] | None
+    rerank: Rerank
 
 
 def top_of(request: pb.SearchRequest, policy: Policy) -> int:
@@ -55,13 +58,31 @@ def check_terms(request: pb.SearchRequest, policy: Policy, model: Model) -> Term
         raise RecordError(f"a search fuses up to {MAX_COMPOSITES} composites; leave some out")
     if max(len(request.agencies), len(request.components)) > MAX_NAMES:
         raise RecordError(f"name up to {MAX_NAMES:,} agencies or components; with none, all count")
-    kind, components = check_kind(request.kind), [fold(name) for name in request.components]
+    kind, components = check_kind(kind_of(request)), [fold(name) for name in request.components]
     if not {*components} <= (known := model.components(kind)).keys():
         raise RecordError(f"a component is not recognised; choose among {', '.join(known)}")
     eyes = [parse_eyes(each.eye_positions) for each in composites_of(request)]
-    return Terms(
-        top_of(request, policy), check_filter(request.filter, policy), kind, eyes, components
-    )
+    wanted = check_filter(request.filter, policy)
+    return Terms(top_of(request, policy), wanted, kind, eyes, components, *_check_cover(request))
+
+
+def kind_of(request: pb.SearchRequest) -> str:
+    return Kind.PHOTO if request.occluded else request.kind or Kind.SKETCH
+
+
+def _check_cover(request: pb.SearchRequest) -> tuple[list[str] | None, Rerank]:
+    if not request.occluded:
+        if request.covered or request.rerank:
+            raise RecordError("covered parts and re-ranking are for a covered face; add --occluded")
+        return None, Rerank.NONE
+    if request.more:
+        raise RecordError("a search with a covered face takes one photo; search each apart")
+    named, method = {fold(name) for name in request.covered}, fold(request.rerank) or Rerank.VISIBLE
+    if not (named <= ZONES.keys() or named == {UNCOVERED}):
+        raise RecordError(f"the covered parts are some of {', '.join(ZONES)}; or {UNCOVERED}")
+    if method not in list(Rerank):
+        raise RecordError(f"that re-ranking is not recognised; use {', '.join(Rerank)}")
+    return [zone for zone in ZONES if zone in named] if named else None, Rerank(method)
 
 
 def composites_of(request: pb.SearchRequest) -> list[pb.SearchRequest | pb.Composite]:

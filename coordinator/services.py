@@ -21,6 +21,7 @@ from sketchid.coordinator.retrain import retrain
 from sketchid.coordinator.search import search
 from sketchid.coordinator.search_terms import Allowance
 from sketchid.coordinator.status import status
+from sketchid.coordinator.verify import verify
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto import sketchid_pb2_grpc as rpc
 
@@ -48,6 +49,9 @@ class Examination(Service, rpc.ExaminationServicer):
             self.metrics.searches.labels("refused" if response.error else outcome).inc()
             self.metrics.comparisons.inc(response.coverage.searched)
             yield response
+
+    def Verify(self, request: pb.VerifyRequest, context: Context) -> pb.Verification:
+        return verify(self.core, self.allowance, self.calls.caller(context), request)
 
     def Preview(self, request: pb.PreviewRequest, context: Context) -> pb.PreviewResponse:
         return preview(self.core, request)

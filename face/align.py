@@ -12,6 +12,8 @@ from sketchid.face.landmarks import BROWS, LEFT_EYE, MOUTH, NOSE, OUTLINE, RIGHT
 
 SIZE = (192, 240)
 PORTRAIT_EYES = np.array([[71.0, 108.0], [120.0, 108.0]])
+# Regions and covers are laid out from the point between the eyes, with the eyes 75 apart.
+PLAN_EYES = np.array([[-37.5, 0], [37.5, 0]])
 
 # The landmarks that are kept, in the order of `Face.points`, and the place of each group there.
 KEPT = LEFT_EYE + RIGHT_EYE + NOSE + MOUTH + BROWS + OUTLINE
@@ -53,6 +55,10 @@ class Face:
     points: Array
     frame: str
     chip: Array | None = None
+
+    @property
+    def eyes(self) -> Array:
+        return _anchors(self.points)[:2]
 
     def mirrored(self) -> Face:
         points = self.points[MIRRORED] * [-1, 1] + [SIZE[0] - 1, 0]

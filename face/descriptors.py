@@ -36,10 +36,22 @@ def sift(image: Array) -> Array:
 
 def mlbp(image: Array) -> Array:
     """236 bins a patch: the uniform local binary patterns at each of four radii."""
-    edge = max(RADII)
-    cells = _pattern_cells(cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REFLECT))
+    cells = lbp_cells(image, RADII)
     summed = cells[:-1, :-1] + cells[1:, :-1] + cells[:-1, 1:] + cells[1:, 1:]
     return _patches(summed, 1, 1, 255.0 * 2)
+
+
+def lbp_cells(image: Array, radii: tuple[int, ...]) -> Array:
+    """(rows, columns, bins): how often each pattern is in each cell of STRIDE pixels a side."""
+    edge = max(radii)
+    padded = cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REFLECT)
+    return _pattern_cells(padded, radii)
+
+
+def patch_means(image: Array) -> Array:
+    """(patches,), in the descriptors' order."""
+    windows = np.lib.stride_tricks.sliding_window_view(image, (2 * STRIDE, 2 * STRIDE))
+    return windows[::STRIDE, ::STRIDE].mean(axis=(2, 3)).ravel()
 
 
 @njit(cache=True, nogil=True)
@@ -82,15 +94,15 @@ def _add_columns(columns: Array, cells: Array) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _pattern_cells(padded: Array) -> Array:
-    edge = max(RADII)
+def _pattern_cells(padded: Array, radii: tuple[int, ...]) -> Array:
+    edge = max(radii)
     height, width = padded.shape[0] - 2 * edge, padded.shape[1] - 2 * edge
-    cells = np.zeros((height // STRIDE, width // STRIDE, len(RADII), LBP_BINS), np.uint16)
+    cells = np.zeros((height // STRIDE, width // STRIDE, len(radii), LBP_BINS), np.uint16)
     # As one long row, margins and all, so that each comparison is one vectorised loop.
     pixels, pitch = padded.ravel(), padded.shape[1]
     start, length = edge * pitch + edge, (height - 1) * pitch + width
     codes = np.empty(length, np.uint8)
-    for scale, radius in enumerate(RADII):
+    for scale, radius in enumerate(radii):
         codes[:] = 0
         for bit in range(8):
             down = round(radius * np.sin(bit * np.pi / 4))

@@ -54,12 +54,14 @@ class Finder:
     def __init__(self, weights: Weights, frame: str, with_chip: bool) -> None:
         self._landmarker, self._frame, self._with_chip = Landmarker(weights), frame, with_chip
 
-    def find(self, image_file: bytes, eyes: Sequence[float] | None = None) -> Found:
+    def find(
+        self, image_file: bytes, eyes: Sequence[float] | None = None, is_covered: bool = False
+    ) -> Found:
         """`eyes` says which face is meant: x and y of each, on the first page as it is shown."""
         page = images.decode_page(image_file, 0)
         if eyes:
             return self._aligned(page, self._landmarker.at(page.pixels, page.points(eyes)))
-        page, mesh = self._first_face(image_file, page)
+        page, mesh = self._first_face(image_file, page, is_covered)
         notes = [f"it has several pages; the face on page {page.number} was used"] * (page.of > 1)
         if mesh.bystanders:
             # The numbers serve as an example of the form, too.
@@ -79,14 +81,16 @@ class Finder:
         face = align(page.pixels, mesh.points, self._frame, self._with_chip)
         return Found(page, mesh, face, notes)
 
-    def _first_face(self, image_file: bytes, page: images.Page) -> tuple[images.Page, Mesh]:
+    def _first_face(
+        self, image_file: bytes, page: images.Page, is_covered: bool
+    ) -> tuple[images.Page, Mesh]:
         last = min(page.of, images.MAX_PAGES)
         for number in range(1, last):
             with suppress(NoFace):
                 if (mesh := self._landmarker.find(page.pixels)).is_sure:
                     return page, mesh
             page = images.decode_page(image_file, number)
-        return page, self._landmarker.find(page.pixels)
+        return page, self._landmarker.find(page.pixels, is_covered)
 
 
 class Extractor(Finder):
@@ -98,10 +102,12 @@ class Extractor(Finder):
         self.model_id = modelfile.identify(model_file)
         super().__init__(self.model.weights, self.model.frame, bool(self.model.embedding))
 
-    def find_probe(self, image_file: bytes, eyes: Sequence[float] | None = None) -> Found:
+    def find_probe(
+        self, image_file: bytes, eyes: Sequence[float] | None = None, is_covered: bool = False
+    ) -> Found:
         """As `find`, but the eyes are taken to be exact, and need no face to be found there."""
         if not eyes:
-            return self.find(image_file)
+            return self.find(image_file, is_covered=is_covered)
         page = images.decode_page(image_file, 0)
         placed = page.points(eyes)
         try:

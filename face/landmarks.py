@@ -87,13 +87,18 @@ class Landmarker(threading.local):
         self._detector = Detector(weights.detector)
         self._mesh = Network(weights.mesh, low=0)
 
-    def find(self, image: Array) -> Mesh:
-        """Return the mesh of the main face in an RGB image."""
+    def find(self, image: Array, is_covered: bool = False) -> Mesh:
+        """Return the mesh of the main face in an RGB image.
+
+        The mesh network doubts a covered face, yet fits it well, so then the detector decides.
+        """
         seen = []
         for mesh in self._meshes(image):
             seen.append(mesh)
             if mesh.is_sure:
                 return mesh
+        if not seen and is_covered and (faces := self._detector.in_middle(image, 1)):
+            return self._choose(image, faces)
         if not seen:
             raise NoFace("no face found; use a frontal image, cropped to the head")
         return max(seen, key=lambda mesh: mesh.detection + mesh.presence / SURE_PRESENCE)

@@ -14,23 +14,25 @@ Describe = Callable[[Face, MeanShape], Array]
 
 @dataclass(frozen=True)
 class Matcher:
-    """`view` gives the filtered grey image that the `descriptor` is taken of."""
-
-    view: Callable[[Face, MeanShape], Array]
+    cut: Callable[[Face, MeanShape], Array]
+    filter: Callable[[Array], Array]
     descriptor: Callable[[Array], Array]
+
+    def view(self, face: Face, shape: MeanShape) -> Array:
+        return self.filter(self.cut(face, shape))
 
     def __call__(self, face: Face, shape: MeanShape) -> Array:
         return self.descriptor(self.view(face, shape))
 
 
 def _component(part: str, size: tuple[int, int]) -> Matcher:
-    return Matcher(lambda face, _: tan_triggs(face.part(part, size)), mlbp)
+    return Matcher(lambda face, _: face.part(part, size), tan_triggs, mlbp)
 
 
 MATCHERS = {
-    "sift": Matcher(lambda face, _: center_surround(face.image), sift),
-    "mlbp": Matcher(lambda face, _: tan_triggs(face.image), mlbp),
-    "texture": Matcher(lambda face, shape: center_surround(shape.warp(face)), sift),
+    "sift": Matcher(lambda face, _: face.image, center_surround, sift),
+    "mlbp": Matcher(lambda face, _: face.image, tan_triggs, mlbp),
+    "texture": Matcher(lambda face, shape: shape.warp(face), center_surround, sift),
     "eyes": _component("eyes", (160, 64)),
     "nose": _component("nose", (80, 80)),
     "mouth": _component("mouth", (96, 64)),

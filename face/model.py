@@ -1,21 +1,29 @@
 """A trained model: all that is needed to turn an aligned face into a template or a probe."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from sketchid.face.align import Face, MeanShape
 from sketchid.face.arrays import Array
+from sketchid.face.descriptors import patch_means
 from sketchid.face.embedding import EMBEDDING, Embedding
+from sketchid.face.errors import ImageError
 from sketchid.face.kinds import Kind
 from sketchid.face.matchers import MATCHERS
+from sketchid.face.occlusion.parts import CoverFinder, visible
+from sketchid.face.regions.names import Cutting
+from sketchid.face.regions.scores import RegionScale
 from sketchid.face.subspace import Subspace
 from sketchid.face.template import STEP, Probe, pack, quantize
 from sketchid.face.weights import Weights
 
 type Map = Callable[[Callable[[str], Array], Iterable[str]], Iterable[Array]]
+
+# With part of a face covered: how much of a patch, and of a matcher's patches, must be left.
+LEAST_PATCH, LEAST_MATCHER = 0.75, 0.25
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,8 @@ class Model:
     matchers: dict[str, TrainedMatcher]
     embedding: Embedding | None
     trained_on: frozenset[int]
+    regions: dict[Cutting, dict[str, RegionScale]]
+    covers: CoverFinder
 
     @property
     def template_bytes(self) -> int:
@@ -72,28 +82,53 @@ class Model:
         return {name: m.weights[kind] for name, m in self.matchers.items() if m.weights[kind]}
 
     def probe(
-        self, *faces: Face, kind: Kind = Kind.SKETCH, only: Collection[str] = (), run: Map = map
+        self,
+        *faces: Face,
+        kind: Kind = Kind.SKETCH,
+        only: Collection[str] = (),
+        covered: Collection[str] = (),
+        run: Map = map,
     ) -> Probe:
         """Several faces give the mean of their scores. `only` names the components that count.
 
-        `run` may spread the matchers over threads, and does not change the result.
+        `covered` names the parts to leave out. `run` may spread the matchers over threads.
         """
-        usual = self.components(kind)
-        chosen = {name: weight for name, weight in usual.items() if not only or name in only}
-        gain = sum(usual.values()) / sum(chosen.values())
+        seen = self._patches_seen(faces[0], covered) if covered else {}
+        usual, gains = self.components(kind), {}
+        for name in usual:
+            # An embedding sees the whole face, as SIFT does, but cannot leave a part out.
+            left = float(seen.get(name, seen["sift"]).mean()) if covered else 1.0
+            if (not only or name in only) and left >= LEAST_MATCHER:
+                gains[name] = left
+        if not gains:
+            raise ImageError("the components that count are all covered; choose others")
+        rise = sum(usual.values()) / sum(usual[name] * gain for name, gain in gains.items())
 
         def weigh(name: str) -> Array:
-            steps = [self.matchers[name].code_weights(v, kind) for v in self._vectors(name, faces)]
-            return np.mean(steps, axis=0) * gain
+            vectors = self._vectors(name, faces, seen.get(name))
+            steps = [self.matchers[name].code_weights(vector, kind) for vector in vectors]
+            return np.mean(steps, axis=0) * (gains[name] * rise)
 
-        weighed = dict(zip(chosen, run(weigh, chosen), strict=True))
-        weights, parts, start = np.zeros(2 * self.template_bytes), {}, 0
-        for name, matcher in self.matchers.items():
-            part = slice(start, start := start + len(matcher.mean))
-            if name in chosen:
-                parts[name], weights[part] = (part, gain * chosen[name]), weighed[name]
+        shares = {name: usual[name] * gain * rise for name, gain in gains.items()}
+        return self.as_probe(dict(zip(gains, run(weigh, gains), strict=True)), shares)
+
+    @property
+    def parts(self) -> dict[str, slice]:
+        """Where each matcher's codes are in a template."""
+        start = 0
+        return {
+            name: slice(start, start := start + len(matcher.mean))
+            for name, matcher in self.matchers.items()
+        }
+
+    def as_probe(self, code_weights: dict[str, Array], shares: dict[str, float]) -> Probe:
+        """From what each code adds to a score, and each matcher's weight in it."""
+        weights, parts = np.zeros(2 * self.template_bytes), self.parts
+        for name, each in code_weights.items():
+            weights[parts[name]] = each
         scale = float(np.abs(weights).max()) / 127
-        return Probe(np.rint(weights / scale).astype(np.int8), scale, parts)
+        counted = {name: (parts[name], share) for name, share in shares.items()}
+        return Probe(np.rint(weights / scale).astype(np.int8), scale, counted)
 
     def probes(self, faces: Sequence[Face], both_ways: bool, **how: Any) -> list[Probe]:
         """The faces', and with `both_ways` their mirror images'. `how` is as for `probe`."""
@@ -112,9 +147,16 @@ class Model:
             return ["this model has no face embedding, and misses many people from a photo"]
         return []
 
-    def _vectors(self, name: str, faces: Sequence[Face]) -> list[Array]:
+    def _patches_seen(self, face: Face, covered: Collection[str]) -> dict[str, Array]:
+        seen = replace(face, image=visible(face.image.shape, face.eyes, covered))
+        return {
+            name: patch_means(matcher.cut(seen, self.shape)) >= LEAST_PATCH
+            for name, matcher in MATCHERS.items()
+        }
+
+    def _vectors(self, name: str, faces: Sequence[Face], seen: Array | None = None) -> list[Array]:
         described = [self._describe(name, face) for face in faces]
-        return list(map(self.matchers[name].subspace.project, described))
+        return [self.matchers[name].subspace.project(each, seen) for each in described]
 
     def _describe(self, name: str, face: Face) -> Array:
         if self.embedding and name == EMBEDDING:

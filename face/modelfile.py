@@ -13,10 +13,14 @@ from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ModelError
 from sketchid.face.kinds import Kind
 from sketchid.face.model import Model, TrainedMatcher
+from sketchid.face.occlusion.parts import CoverFinder
+from sketchid.face.regions.layout import REGIONS
+from sketchid.face.regions.names import Cutting
+from sketchid.face.regions.scores import RegionScale
 from sketchid.face.subspace import Subspace
 from sketchid.face.weights import Weights
 
-FORMAT = 1
+FORMAT = 2
 REMEDY = "make one with `sketchid train`"
 
 
@@ -35,7 +39,14 @@ def dumps(model: Model) -> bytes:
         "shape": model.shape.points,
         "trained_on": np.array(sorted(model.trained_on), np.uint64),
         "matchers": list(model.matchers),
+        "covers.weights": model.covers.weights,
+        "covers.offsets": model.covers.offsets,
     }
+    for cutting, scales in model.regions.items():
+        for name, scale in scales.items():
+            arrays[f"{cutting}.{name}"] = np.r_[
+                scale.mean, scale.spread, scale.error, scale.centre
+            ].astype(np.float32)
     if model.embedding:
         arrays["network"] = np.frombuffer(model.embedding.file, np.uint8)
         arrays["signed"] = model.embedding.signed
@@ -52,7 +63,9 @@ def loads(data: bytes) -> Model:
     try:
         arrays = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
         if (found := int(arrays["format"])) != FORMAT:
-            raise ModelError(f"the model has format {found}, not {FORMAT}; upgrade sketchid")
+            raise ModelError(
+                f"the model has format {found}, not {FORMAT}; upgrade sketchid, or {REMEDY}"
+            )
         return Model(
             str(arrays["recipe"]),
             Weights(arrays["detector"].tobytes(), arrays["mesh"].tobytes()),
@@ -63,6 +76,11 @@ def loads(data: bytes) -> Model:
             if "network" in arrays
             else None,
             frozenset(arrays["trained_on"].tolist()),
+            {
+                each: {name: _scale(arrays[f"{each}.{name}"]) for name in REGIONS}
+                for each in Cutting
+            },
+            CoverFinder(arrays["covers.weights"], arrays["covers.offsets"]),
         )
     except zipfile.BadZipFile, KeyError, ValueError, EOFError:
         raise ModelError(f"the model file is damaged, or is not a model; {REMEDY}") from None
@@ -75,6 +93,10 @@ def _matcher(arrays: Any, name: str) -> TrainedMatcher:
     subspace = Subspace(part("centre"), part("local"), float(part("damping")), part("joint"))
     weights = {kind: float(part(kind)) for kind in Kind}
     return TrainedMatcher(weights, subspace, part("mean"), part("covariance"))
+
+
+def _scale(numbers: Any) -> RegionScale:
+    return RegionScale(numbers[3:], *numbers[:3].tolist())
 
 
 def read(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchid.face.align import PARTS, Face
+from sketchid.face.align import Face
 from sketchid.face.geometry import resample, similarity
 from sketchid.face.landmarks import Mesh
 
@@ -29,8 +29,7 @@ def faults(mesh: Mesh, face: Face) -> list[str]:
 
 def sharpness(face: Face) -> float:
     """The share of the features' edges that a slight blur takes away, whatever the contrast."""
-    eyes = face.points[PARTS["eyes"]].reshape(2, -1, 2).mean(axis=1)
-    patch = resample(face.image, similarity(eyes, PATCH_EYES), PATCH).astype(np.float32)
+    patch = resample(face.image, similarity(face.eyes, PATCH_EYES), PATCH).astype(np.float32)
     edges = [
         cv2.norm(cv2.Sobel(each, -1, 1, 0)) + cv2.norm(cv2.Sobel(each, -1, 0, 1))
         for each in (patch, cv2.GaussianBlur(patch, (0, 0), 1))

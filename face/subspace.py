@@ -19,9 +19,14 @@ class Subspace:
     damping: float
     joint: Array
 
-    def project(self, descriptors: Array) -> Array:
-        """(patches, bins) to a unit vector. Not by BLAS, whose sums vary with its thread count."""
+    def project(self, descriptors: Array, seen: Array | None = None) -> Array:
+        """(patches, bins) to a unit vector. Not by BLAS, whose sums vary with its thread count.
+
+        A patch that is not `seen` counts as an average one.
+        """
         patches = np.einsum("pb,pbd->pd", descriptors - self.centre, self.local)
+        if seen is not None:
+            patches[~seen] = 0
         vector = np.einsum("i,id->d", damp(patches, self.damping).ravel(), self.joint)
         return vector / np.sqrt(np.square(vector).sum())
 

@@ -5,6 +5,7 @@ weight for each code. Their dot product is the fused z-score but for a scale and
 depend on the probe alone, so every shard ranks on one scale and scores are exact.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,11 @@ def unpack(templates: Array) -> Array:
     return halves.reshape(*templates.shape[:-1], 2 * templates.shape[-1])
 
 
+def codes_of(templates: Sequence[bytes]) -> Array:
+    """(templates, dimensions)."""
+    return unpack(np.frombuffer(b"".join(templates), np.uint8).reshape(len(templates), -1))
+
+
 @dataclass(frozen=True)
 class Probe:
     """`vector` is (dimensions,) int8; `matchers` gives each one's part of it and its weight."""
@@ -46,6 +52,9 @@ class Probe:
     def fused(self, dots: Array) -> Array:
         """Integer scores as the weighted sum of the matchers' z-scores."""
         return self.scale * (dots - MIDDLE * self.vector.sum())
+
+    def scores(self, templates: Sequence[bytes]) -> Array:
+        return self.fused(self.dots(codes_of(templates)))
 
     def z_scores(self, codes: Array) -> dict[str, Array]:
         """Each matcher's z-scores for unpacked codes, (count, dimensions)."""

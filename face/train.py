@@ -14,10 +14,16 @@ from sketchid.face.errors import ModelError
 from sketchid.face.kinds import Kind
 from sketchid.face.matchers import MATCHERS, Describe
 from sketchid.face.model import Model, TrainedMatcher
+from sketchid.face.occlusion import covers
+from sketchid.face.occlusion.parts import CoverFinder
 from sketchid.face.parallel import Track, map_parallel, untracked
 from sketchid.face.person import Person
 from sketchid.face.pseudo_sketches import STYLES, pseudo_sketch
 from sketchid.face.recipes import RECIPES, Recipe
+from sketchid.face.regions import scores as region_scores
+from sketchid.face.regions.layout import REGIONS, Layout
+from sketchid.face.regions.names import Cutting
+from sketchid.face.regions.scores import RegionScale
 from sketchid.face.subspace import Subspace
 from sketchid.face.weights import Weights
 
@@ -27,6 +33,15 @@ WRONG_FEATURE, WRONG_HAIR = 0.5, 0.6
 # An embedding's share of the fusion. It has never seen a drawing.
 EMBEDDING_WEIGHTS = {Kind.SKETCH: 0.0, Kind.PHOTO: 0.8}
 EMBEDDING_DIMENSIONS = range(32, 257, 32)
+# The regions' scales and the finder of covers learn from no more than these.
+FEW_PEOPLE = 400
+OUTFITS: list[list[covers.Cover]] = [
+    [],
+    [covers.sunglasses],
+    [covers.scarf],
+    [covers.mask],
+    [covers.sunglasses, covers.scarf],
+]
 
 
 def train(
@@ -55,8 +70,10 @@ def train(
         matchers[name] = _calibrated(fusion, space, descriptors[:, 0])
         del descriptors  # before the next are made
     trained_on = frozenset(each for person in people for each in person.fingerprints)
+    few = views[: len(people)][:: -(-len(people) // FEW_PEOPLE)]
+    aids = {each: _fit_regions(few, each) for each in Cutting}, _fit_covers(few)
     return Model(
-        recipe.name, weights, recipe.frame, shape, matchers | embedded, embedding, trained_on
+        recipe.name, weights, recipe.frame, shape, matchers | embedded, embedding, trained_on, *aids
     )
 
 
@@ -102,6 +119,38 @@ def _describe(
 
     map_parallel(fill, range(len(views)), title, track)
     return descriptors
+
+
+def _fit_regions(views: list[list[Face]], cutting: Cutting) -> dict[str, RegionScale]:
+    photos, drawings = (
+        map_parallel(
+            lambda face: region_scores.describe(Layout.of(face, cutting)),
+            [each[at] for each in views],
+        )
+        for at in (0, 1)
+    )
+    return {
+        name: RegionScale.fit([each[name] for each in photos], [each[name] for each in drawings])
+        for name in REGIONS
+    }
+
+
+def _fit_covers(views: list[list[Face]]) -> CoverFinder:
+    def dress(number: int) -> tuple[Face, set[str]]:
+        rng, face, parts = (
+            np.random.default_rng(number),
+            views[number // len(OUTFITS)][0],
+            set[str](),
+        )
+        # A cover misleads the landmarks a little, so it is not drawn just where they are.
+        eyes = face.eyes + rng.normal(0, 1.5, (2, 2))
+        for cover in OUTFITS[number % len(OUTFITS)]:
+            image, hidden = covers.draw(face.image, eyes, cover, rng)
+            face, parts = replace(face, image=image), parts | hidden
+        return face, parts
+
+    dressed = map_parallel(dress, range(len(views) * len(OUTFITS)))
+    return CoverFinder.fit([face for face, _ in dressed], [parts for _, parts in dressed])
 
 
 def _fit_embedding(embedding: Embedding, people: Sequence[Person], track: Track) -> TrainedMatcher:

@@ -8,6 +8,8 @@ MAX_IDS = 10_000
 MAX_OFFER = 5000
 PROFILE_FORMAT = 1
 NOTICE = "Leads only: this is not an identification, and not probable cause."
+# The outcomes of a verification.
+CONSISTENT, NEEDS_REVIEW = "consistent", "needs review"
 # The kinds of signed statement.
 RECEIPT, CHECKPOINT = "expungement receipt", "audit checkpoint"
 # The name in every coordinator's certificate. Trust comes from the deployment's own authority.

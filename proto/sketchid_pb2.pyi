@@ -136,6 +136,9 @@ class SearchRequest(_message.Message):
     MORE_FIELD_NUMBER: _builtins.int
     COMPONENTS_FIELD_NUMBER: _builtins.int
     AGENCIES_FIELD_NUMBER: _builtins.int
+    OCCLUDED_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
+    RERANK_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """A JPEG, PNG, TIFF, BMP, WebP or JPEG 2000 file of at most 64 MiB and 100 megapixels."""
     case_id: _builtins.str
@@ -155,6 +158,12 @@ class SearchRequest(_message.Message):
     """"x,y,x,y" of the eyes, in pixels of the image as a viewer shows it. The face is aligned by
     them, even if no face is found there.
     """
+    occluded: _builtins.bool
+    """The image is one photo, of a partly covered face. The gallery is searched on what is visible,
+    and the first 200 are then ordered again. The list is the same whatever the shards.
+    """
+    rerank: _builtins.str
+    """With occluded: "visible", the default; "paper"; or "none", for the first stage alone."""
     @_builtins.property
     def filter(self) -> Global___Filter: ...
     @_builtins.property
@@ -170,6 +179,10 @@ class SearchRequest(_message.Message):
     @_builtins.property
     def agencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Search only these agencies' records."""
+
+    @_builtins.property
+    def covered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With occluded: any of eyes, nose and mouth, or "none". By default they are found."""
 
     def __init__(
         self,
@@ -187,14 +200,121 @@ class SearchRequest(_message.Message):
         more: _abc.Iterable[Global___Composite] | None = ...,
         components: _abc.Iterable[_builtins.str] | None = ...,
         agencies: _abc.Iterable[_builtins.str] | None = ...,
+        occluded: _builtins.bool = ...,
+        covered: _abc.Iterable[_builtins.str] | None = ...,
+        rerank: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agencies", b"agencies", "allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "components", b"components", "eye_positions", b"eye_positions", "filter", b"filter", "image", b"image", "kind", b"kind", "more", b"more", "offense", b"offense", "portraits", b"portraits", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agencies", b"agencies", "allow_partial", b"allow_partial", "both_ways", b"both_ways", "case_id", b"case_id", "components", b"components", "covered", b"covered", "eye_positions", b"eye_positions", "filter", b"filter", "image", b"image", "kind", b"kind", "more", b"more", "occluded", b"occluded", "offense", b"offense", "portraits", b"portraits", "rerank", b"rerank", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
+
+@_typing.final
+class VerifyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    EYE_POSITIONS_FIELD_NUMBER: _builtins.int
+    PERSON_ID_FIELD_NUMBER: _builtins.int
+    FALSE_ACCEPT_RATE_FIELD_NUMBER: _builtins.int
+    MIDM_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    OFFENSE_FIELD_NUMBER: _builtins.int
+    image: _builtins.bytes
+    eye_positions: _builtins.str
+    person_id: _builtins.str
+    false_accept_rate: _builtins.float
+    """How often someone else's photo may pass: 0.0002 to 0.1. The default is 0.001."""
+    midm: _builtins.int
+    """1, the default; or 2, which also needs nobody else to score higher in an ordinary search."""
+    features: _builtins.str
+    """"templates", the default; or "paper", for shape and texture, which takes some seconds."""
+    case_id: _builtins.str
+    """With a case, it appears in that case's disclosure."""
+    offense: _builtins.str
+    def __init__(
+        self,
+        *,
+        image: _builtins.bytes = ...,
+        eye_positions: _builtins.str = ...,
+        person_id: _builtins.str = ...,
+        false_accept_rate: _builtins.float = ...,
+        midm: _builtins.int = ...,
+        features: _builtins.str = ...,
+        case_id: _builtins.str = ...,
+        offense: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_id", b"case_id", "eye_positions", b"eye_positions", "false_accept_rate", b"false_accept_rate", "features", b"features", "image", b"image", "midm", b"midm", "offense", b"offense", "person_id", b"person_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VerifyRequest: _TypeAlias = VerifyRequest  # noqa: Y015
+
+@_typing.final
+class Verification(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERIFICATION_ID_FIELD_NUMBER: _builtins.int
+    BOOKINGS_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    OUTSCORED_FIELD_NUMBER: _builtins.int
+    IMPOSTORS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    PORTRAIT_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    verification_id: _builtins.str
+    error: _builtins.str
+    """Why there is no answer. If it is set, nothing below is."""
+    outcome: _builtins.str
+    """"consistent" or "needs review". Neither is an identification."""
+    score: _builtins.float
+    """It needs review unless the score is above the threshold."""
+    threshold: _builtins.float
+    outscored: _builtins.bool
+    """Under MIDM 2, someone else scored higher."""
+    impostors: _builtins.int
+    """The other people on whom the threshold was set."""
+    portrait: _builtins.bytes
+    notice: _builtins.str
+    @_builtins.property
+    def bookings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]:
+        """The bookings that it was compared with, by agency and id alone. Those with this very photo
+        are left out.
+        """
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        verification_id: _builtins.str = ...,
+        bookings: _abc.Iterable[Global___Record] | None = ...,
+        error: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+        score: _builtins.float = ...,
+        threshold: _builtins.float = ...,
+        outscored: _builtins.bool = ...,
+        impostors: _builtins.int = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        portrait: _builtins.bytes = ...,
+        notice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bookings", b"bookings", "error", b"error", "impostors", b"impostors", "notice", b"notice", "outcome", b"outcome", "outscored", b"outscored", "portrait", b"portrait", "score", b"score", "threshold", b"threshold", "verification_id", b"verification_id", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Verification: _TypeAlias = Verification  # noqa: Y015
 
 @_typing.final
 class Composite(_message.Message):
@@ -234,19 +354,22 @@ class PreviewRequest(_message.Message):
     IMAGE_FIELD_NUMBER: _builtins.int
     EYE_POSITIONS_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
+    OCCLUDED_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     eye_positions: _builtins.str
     kind: _builtins.str
+    occluded: _builtins.bool
     def __init__(
         self,
         *,
         image: _builtins.bytes = ...,
         eye_positions: _builtins.str = ...,
         kind: _builtins.str = ...,
+        occluded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["eye_positions", b"eye_positions", "image", b"image", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["eye_positions", b"eye_positions", "image", b"image", "kind", b"kind", "occluded", b"occluded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -267,6 +390,7 @@ class PreviewResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     ALIGNED_FIELD_NUMBER: _builtins.int
     COMPONENTS_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
     picture: _builtins.bytes
     """The page that would be used, if the file can be read. It may be reduced."""
     width: _builtins.int
@@ -281,6 +405,10 @@ class PreviewResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def components(self) -> _containers.RepeatedCompositeFieldContainer[Global___Component]: ...
+    @_builtins.property
+    def covered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The parts that a search with `occluded` would find covered."""
+
     def __init__(
         self,
         *,
@@ -293,10 +421,11 @@ class PreviewResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         aligned: _builtins.bytes = ...,
         components: _abc.Iterable[Global___Component] | None = ...,
+        covered: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aligned", b"aligned", "components", b"components", "error", b"error", "eye_positions", b"eye_positions", "height", b"height", "page", b"page", "picture", b"picture", "warnings", b"warnings", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aligned", b"aligned", "components", b"components", "covered", b"covered", "error", b"error", "eye_positions", b"eye_positions", "height", b"height", "page", b"page", "picture", b"picture", "warnings", b"warnings", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -397,6 +526,7 @@ class SearchResponse(_message.Message):
     PROBE_PORTRAIT_FIELD_NUMBER: _builtins.int
     NOTICE_FIELD_NUMBER: _builtins.int
     MORE_PORTRAITS_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
     search_id: _builtins.str
     """The id of the audit entry. A refused search has one too."""
     error: _builtins.str
@@ -417,6 +547,10 @@ class SearchResponse(_message.Message):
     def more_portraits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """As probe_portrait, for each of the request's other composites."""
 
+    @_builtins.property
+    def covered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With occluded, the parts that were left out."""
+
     def __init__(
         self,
         *,
@@ -429,10 +563,11 @@ class SearchResponse(_message.Message):
         probe_portrait: _builtins.bytes = ...,
         notice: _builtins.str = ...,
         more_portraits: _abc.Iterable[_builtins.bytes] | None = ...,
+        covered: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "error", b"error", "model_id", b"model_id", "more_portraits", b"more_portraits", "notice", b"notice", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "coverage", b"coverage", "covered", b"covered", "error", b"error", "model_id", b"model_id", "more_portraits", b"more_portraits", "notice", b"notice", "probe_portrait", b"probe_portrait", "search_id", b"search_id", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -544,6 +679,8 @@ class Candidate(_message.Message):
     MIRRORED_FIELD_NUMBER: _builtins.int
     CHANCE_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
+    FIRST_RANK_FIELD_NUMBER: _builtins.int
+    SECOND_SCORE_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     score: _builtins.float
     """The weighted sum of the matchers' z-scores. It depends on the probe and this photo alone."""
@@ -557,6 +694,11 @@ class Candidate(_message.Message):
     """In a past search, what has become of the record: corrected, withdrawn, expunged, or missing
     after a restore. The last two have no record and no portrait.
     """
+    first_rank: _builtins.int
+    """For one that was ordered again: its rank by `score`, and its score in the second stage, unless
+    that had no answer.
+    """
+    second_score: _builtins.float
     @_builtins.property
     def record(self) -> Global___Record: ...
     @_builtins.property
@@ -575,12 +717,16 @@ class Candidate(_message.Message):
         mirrored: _builtins.bool = ...,
         chance: _builtins.float = ...,
         since: _builtins.str = ...,
+        first_rank: _builtins.int = ...,
+        second_score: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_second_score", b"_second_score", "record", b"record", "second_score", b"second_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "matchers", b"matchers", "mirrored", b"mirrored", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score", "since", b"since"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_second_score", b"_second_score", "chance", b"chance", "first_rank", b"first_rank", "matchers", b"matchers", "mirrored", b"mirrored", "other_bookings", b"other_bookings", "portrait", b"portrait", "rank", b"rank", "record", b"record", "score", b"score", "second_score", b"second_score", "since", b"since"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__second_score: _TypeAlias = _typing.Literal["second_score"]  # noqa: Y015
+    _WhichOneofArgType__second_score: _TypeAlias = _typing.Literal["_second_score", b"_second_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__second_score) -> _WhichOneofReturnType__second_score | None: ...
 
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 
@@ -1266,7 +1412,7 @@ Global___PastSearch: _TypeAlias = PastSearch  # noqa: Y015
 
 @_typing.final
 class Event(_message.Message):
-    """A photo view, an export, or the naming of a reviewer."""
+    """A photo view, an export, a verification, or the naming of a reviewer."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1342,23 +1488,104 @@ class CompareRequest(_message.Message):
 
     CANDIDATE_FIELD_NUMBER: _builtins.int
     BOOKING_FIELD_NUMBER: _builtins.int
+    PROBE_FIELD_NUMBER: _builtins.int
+    CUTTING_FIELD_NUMBER: _builtins.int
+    PROBE_LANDMARKS_FIELD_NUMBER: _builtins.int
+    PHOTO_LANDMARKS_FIELD_NUMBER: _builtins.int
     booking: _builtins.int
     """0 for the booking that was listed; from 1, its other_bookings as OpenSearch gives them."""
+    probe: _builtins.int
+    """The regions are of this composite, from 0, and are cut by "landmarks", the default, or by
+    "proportions". Landmarks that are given replace those that are found.
+    """
+    cutting: _builtins.str
     @_builtins.property
     def candidate(self) -> Global___CandidateRef: ...
+    @_builtins.property
+    def probe_landmarks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Landmark]: ...
+    @_builtins.property
+    def photo_landmarks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Landmark]: ...
     def __init__(
         self,
         *,
         candidate: Global___CandidateRef | None = ...,
         booking: _builtins.int = ...,
+        probe: _builtins.int = ...,
+        cutting: _builtins.str = ...,
+        probe_landmarks: _abc.Iterable[Global___Landmark] | None = ...,
+        photo_landmarks: _abc.Iterable[Global___Landmark] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["candidate", b"candidate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["booking", b"booking", "candidate", b"candidate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["booking", b"booking", "candidate", b"candidate", "cutting", b"cutting", "photo_landmarks", b"photo_landmarks", "probe", b"probe", "probe_landmarks", b"probe_landmarks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class Landmark(_message.Message):
+    """Its place is in shares of the width and the height of a Comparison's aligned pictures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    x: _builtins.float
+    y: _builtins.float
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        x: _builtins.float = ...,
+        y: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Landmark: _TypeAlias = Landmark  # noqa: Y015
+
+@_typing.final
+class Region(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    PROBE_BOX_FIELD_NUMBER: _builtins.int
+    PHOTO_BOX_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    score: _builtins.float
+    """A z-score: 0 is as alike as two strangers' photos usually are."""
+    error: _builtins.float
+    """Its equal error rate on the model's training pairs. Lower tells people apart better."""
+    @_builtins.property
+    def probe_box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Left, top, right and bottom, as for a Landmark."""
+
+    @_builtins.property
+    def photo_box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        score: _builtins.float = ...,
+        error: _builtins.float = ...,
+        probe_box: _abc.Iterable[_builtins.float] | None = ...,
+        photo_box: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "name", b"name", "photo_box", b"photo_box", "probe_box", b"probe_box", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Region: _TypeAlias = Region  # noqa: Y015
 
 @_typing.final
 class Comparison(_message.Message):
@@ -1370,6 +1597,9 @@ class Comparison(_message.Message):
     FACE_FIELD_NUMBER: _builtins.int
     WHOLE_FIELD_NUMBER: _builtins.int
     RECORD_FIELD_NUMBER: _builtins.int
+    REGIONS_FIELD_NUMBER: _builtins.int
+    PROBE_LANDMARKS_FIELD_NUMBER: _builtins.int
+    PHOTO_LANDMARKS_FIELD_NUMBER: _builtins.int
     face: _builtins.bytes
     whole: _builtins.bytes
     """The whole photo. If that has been replaced since, it is empty and `face` is the old portrait."""
@@ -1379,6 +1609,14 @@ class Comparison(_message.Message):
 
     @_builtins.property
     def record(self) -> Global___Record: ...
+    @_builtins.property
+    def regions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Region]:
+        """These are by the present model, and need both the probe and the whole photo."""
+
+    @_builtins.property
+    def probe_landmarks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Landmark]: ...
+    @_builtins.property
+    def photo_landmarks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Landmark]: ...
     def __init__(
         self,
         *,
@@ -1386,10 +1624,13 @@ class Comparison(_message.Message):
         face: _builtins.bytes = ...,
         whole: _builtins.bytes = ...,
         record: Global___Record | None = ...,
+        regions: _abc.Iterable[Global___Region] | None = ...,
+        probe_landmarks: _abc.Iterable[Global___Landmark] | None = ...,
+        photo_landmarks: _abc.Iterable[Global___Landmark] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["face", b"face", "probes", b"probes", "record", b"record", "whole", b"whole"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["face", b"face", "photo_landmarks", b"photo_landmarks", "probe_landmarks", b"probe_landmarks", "probes", b"probes", "record", b"record", "regions", b"regions", "whole", b"whole"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

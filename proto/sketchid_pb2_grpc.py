@@ -40,6 +40,11 @@ class ExaminationStub:
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.SearchRequest.SerializeToString,
                 response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.Verify = channel.unary_unary(
+                '/sketchid.v1.Examination/Verify',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Verification.FromString,
+                _registered_method=True)
         self.Preview = channel.unary_unary(
                 '/sketchid.v1.Examination/Preview',
                 request_serializer=sketchid_dot_proto_dot_sketchid__pb2.PreviewRequest.SerializeToString,
@@ -60,6 +65,15 @@ class ExaminationServicer:
         """One response for each request, in order. Each is a search of its own, and its audit entry is
         on disk before its response leaves. The list equals a brute-force pass over the stored
         templates, whatever the shards or replicas. Probes are never enrolled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Verify(self, request, context):
+        """Whether a booking photo is consistent with the person whom it is claimed to show. It is
+        recorded as a search is, but the photo is not kept, and nobody else is named. Enrollers may
+        call it too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -86,6 +100,11 @@ def add_ExaminationServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.SearchRequest.FromString,
                     response_serializer=sketchid_dot_proto_dot_sketchid__pb2.SearchResponse.SerializeToString,
+            ),
+            'Verify': grpc.unary_unary_rpc_method_handler(
+                    servicer.Verify,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.VerifyRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Verification.SerializeToString,
             ),
             'Preview': grpc.unary_unary_rpc_method_handler(
                     servicer.Preview,
@@ -126,6 +145,33 @@ class Examination:
             '/sketchid.v1.Examination/Search',
             sketchid_dot_proto_dot_sketchid__pb2.SearchRequest.SerializeToString,
             sketchid_dot_proto_dot_sketchid__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Verify(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Examination/Verify',
+            sketchid_dot_proto_dot_sketchid__pb2.VerifyRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Verification.FromString,
             options,
             channel_credentials,
             insecure,

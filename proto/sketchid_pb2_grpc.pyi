@@ -36,6 +36,11 @@ class ExaminationStub:
     on disk before its response leaves. The list equals a brute-force pass over the stored
     templates, whatever the shards or replicas. Probes are never enrolled.
     """
+    Verify: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.VerifyRequest, _sketchid_pb2.Verification]
+    """Whether a booking photo is consistent with the person whom it is claimed to show. It is
+    recorded as a search is, but the photo is not kept, and nobody else is named. Enrollers may
+    call it too.
+    """
     Preview: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.PreviewRequest, _sketchid_pb2.PreviewResponse]
     """What the matchers would see of an image. It reads no record, and nothing of it is kept."""
     Count: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.CountRequest, _sketchid_pb2.CountResponse]
@@ -53,6 +58,17 @@ class ExaminationServicer(metaclass=_abc_1.ABCMeta):
         """One response for each request, in order. Each is a search of its own, and its audit entry is
         on disk before its response leaves. The list equals a brute-force pass over the stored
         templates, whatever the shards or replicas. Probes are never enrolled.
+        """
+
+    @_abc_1.abstractmethod
+    def Verify(
+        self,
+        request: _sketchid_pb2.VerifyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Verification:
+        """Whether a booking photo is consistent with the person whom it is claimed to show. It is
+        recorded as a search is, but the photo is not kept, and nobody else is named. Enrollers may
+        call it too.
         """
 
     @_abc_1.abstractmethod

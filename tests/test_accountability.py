@@ -34,8 +34,8 @@ BORN = date(1977, 11, 23)
 ANYONE = "Status RenewUser GetPolicy GetCaller Health/Check Watch ServerReflectionInfo"
 READING = "ListCases OpenCase OpenSearch Compare ViewPhoto ListLeads ReportLead"
 ALLOWED = {
-    "enroller": f"{ANYONE} Enroll Offer ListRecords Withdraw Share Expunge GetReceipt",
-    "examiner": f"{ANYONE} {READING} Search Preview Count NameReviewer MarkLead ReviewLead",
+    "enroller": f"{ANYONE} Verify Enroll Offer ListRecords Withdraw Share Expunge GetReceipt",
+    "examiner": f"{ANYONE} {READING} Search Verify Preview Count NameReviewer MarkLead ReviewLead",
     "auditor": f"{ANYONE} {READING} GetReceipt ListUsers VerifyAudit ReadAudit ReportYear",
 }
 NOT_FOR_AN_AGENCYS_ADMIN = "Resize Drain Retrain Check Backup ReadAudit ReportYear"

@@ -17,7 +17,10 @@ from playwright.sync_api import expect
 
 from lab.browser import CHROMIUM, Workbench, chromium, fill_in
 from lab.commands import eventually
+from lab.people import another_photo, covered_photo
 from sketchid.client import Record, Sex
+from sketchid.face.extract import Extractor
+from sketchid.face.occlusion import covers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 expect.set_options(timeout=20_000)
@@ -191,7 +194,7 @@ def test_eyes_are_placed_where_no_face_is_found(desk, server, tmp_path):
     audit_page(page)
     press(page, "Search")
     expect(page.locator(".go .error")).to_contain_text("No face found")
-    box = page.locator(".eyes").bounding_box()
+    box = page.locator(".points").bounding_box()
     for x in 150, 250:
         page.mouse.click(box["x"] + box["width"] * x / 400, box["y"] + box["height"] * 0.4)
     expect(page.locator(".remarks")).to_contain_text("as on an average face")
@@ -205,8 +208,8 @@ def test_eyes_are_placed_where_no_face_is_found(desk, server, tmp_path):
 def test_what_is_chosen_on_the_page_is_what_is_searched(desk, server, cast, sketches):
     fill_in(page := desk("ann"), "chosen", sketches[2])
     aligned = page.get_by_alt_text("The aligned face").get_attribute("src")
-    box, point = page.locator(".eyes").bounding_box(), page.locator(".eye").first.bounding_box()
-    page.locator(".eye").first.hover()
+    box, point = page.locator(".points").bounding_box(), page.locator(".point").first.bounding_box()
+    page.locator(".point").first.hover()
     page.mouse.down()
     page.mouse.move(point["x"] + point["width"] / 2 - 6, point["y"] + point["height"] / 2)
     page.mouse.up()
@@ -278,6 +281,49 @@ def test_zoom_is_linked_and_the_wipe_moves(desk, sketches):
     audit_page(page)
 
 
+def test_regions_are_scored_and_follow_a_placed_landmark(desk, sketches):
+    fill_in(page := desk("ann"), "regions", sketches[1])
+    press(page, "Search")
+    page.locator(".card").first.click()
+    page.get_by_role("radio", name="Regions").check()
+    expect(page.get_by_role("table", name="Regions").get_by_role("button")).to_have_count(15)
+    press(page, "Mouth")
+    page.get_by_label("Place landmarks").check()
+    row, outline = page.get_by_role("row", name="Mouth"), page.locator(".outline").last
+    before, box = row.text_content(), outline.bounding_box()
+    audit_page(page)
+    page.get_by_role("button", name="Mouth left").last.focus()
+    for _ in range(4):
+        page.keyboard.press("Shift+ArrowDown")
+    expect(row).not_to_have_text(before)
+    assert outline.bounding_box()["y"] == pytest.approx(box["y"] + 20, abs=2)
+
+
+def test_a_covered_face_is_searched_and_a_claim_verified(desk, server, cast, model, tmp_path):
+    extractor, path = Extractor(model.read_bytes()), tmp_path / "photo.jpg"
+    path.write_bytes(covered_photo(extractor, cast.photos[6], covers.sunglasses, 0))
+    fill_in(page := desk("ann"), "covered", path)
+    page.get_by_label("The image is a").select_option("Photo, partly covered")
+    parts = page.get_by_role("group", name="Covered parts")
+    expect(parts.get_by_label("eyes")).to_be_checked()
+    parts.get_by_label("nose").check()
+    audit_page(page)
+    press(page, "Search")
+    assert listed(page)[0] == "B6"
+    assert last_search(server, "covered")["covered"] == ["eyes", "nose"]
+
+    go(page, "Verify")
+    path.write_bytes(another_photo(cast.photos[6]))
+    page.get_by_label("The state id").fill("P6")
+    page.locator("input[type=file]").set_input_files(path)
+    press(page, "Verify")
+    expect(page.get_by_role("heading", name="Consistent")).to_be_visible()
+    page.get_by_label("The state id").fill("P7")
+    press(page, "Verify")
+    expect(page.get_by_role("heading", name="Needs review")).to_be_visible()
+    audit_page(page)
+
+
 def test_a_past_search_reopens_as_it_was(desk, server, cast, gallery):
     with server.add_user("cy", "examiner", "north") as client:
         shown = client.search(cast.sketches[7], case="past", offense="Fraud", top=3).candidates
@@ -315,7 +361,9 @@ def test_it_locks_when_idle_though_a_page_refreshes_itself(desk):
     spent, new = page.workbench.links
     assert page.goto(spent).status == 403
     page.goto(new)
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Enroll", "Health"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Enroll", "Verify", "Health"]
+    )
     press(page, "Lock")
     expect(page.get_by_role("heading", name="The workbench is locked")).to_be_visible()
     assert page.reload().status == 403

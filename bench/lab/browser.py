@@ -55,4 +55,4 @@ def fill_in(page: Page, case: str, *composites: Path) -> None:
     page.get_by_label("Case number").fill(case)
     page.get_by_label("Offense", exact=True).fill("Robbery")
     page.locator("input[type=file]").set_input_files(composites)
-    page.locator(".eyes").wait_for()
+    page.locator(".points").wait_for()

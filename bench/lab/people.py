@@ -1,15 +1,19 @@
 """A small model and a cast of synthetic people, with every score worked out beforehand."""
 
+import io
 import random
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageFilter
 
 from lab import reference
 from lab.commands import sketchid
 from sketchid.client import Filter, Race, Record, Sex
+from sketchid.face import images
 from sketchid.face.extract import Extractor
+from sketchid.face.occlusion import covers
 from sketchid.face.synthetic.people import draw_person
 
 
@@ -64,3 +68,15 @@ def random_filter(rng: random.Random) -> Filter:
         (least, least + rng.randrange(25)) if rng.random() < 0.4 else None,
         date(2025, 1, 1) + timedelta(rng.randrange(365)),
     )
+
+
+def another_photo(photo: bytes) -> bytes:
+    """Stands in for a later booking: the same picture, tilted, softened and lit from one side."""
+    image = Image.open(io.BytesIO(photo)).rotate(5, Image.Resampling.BICUBIC, fillcolor="grey")
+    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(1)))
+    return images.encode_jpeg((pixels * np.linspace(0.7, 1, image.width)[:, None]).astype(np.uint8))
+
+
+def covered_photo(extractor: Extractor, photo: bytes, cover: covers.Cover, seed: int) -> bytes:
+    found, rng = extractor.find(another_photo(photo)), np.random.default_rng([2, seed])
+    return images.encode_jpeg(covers.draw(found.image, found.mesh.eyes, cover, rng)[0])

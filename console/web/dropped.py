@@ -73,15 +73,15 @@ class Dropped:
             "first": [row.record.as_text() for row in rows if isinstance(row, Booking)],
         }
 
-    def start(self, source: str, agency: str, hints: Hints) -> None:
+    def start(self, source: str, agency: str, hints: Hints, verify: bool) -> None:
         with self._changing:
             export = self._read(source, agency, hints)
-            counts = dict.fromkeys([*KINDS, "unknown_age", "noted"], 0)
+            counts = dict.fromkeys([*KINDS, "unknown_age", "noted", "doubted"], 0)
             self._progress = {"running": True, "rows": export.count, "batch": new_batch()}
-            self._progress |= {"counts": Counter(counts), "refusals": [], "notes": []}
+            self._progress |= {"counts": Counter(counts), "refusals": [], "notes": [], "doubts": []}
             self._progress |= {"trouble": "", "error": ""}
             self._stopping.clear()
-            threading.Thread(target=self._run, args=[export], daemon=True).start()
+            threading.Thread(target=self._run, args=[export, verify], daemon=True).start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -104,14 +104,14 @@ class Dropped:
         self._base = path.parent if source else path
         return read_export(path, agency or self._client.profile.agency, hints)
 
-    def _run(self, export: Export) -> None:
+    def _run(self, export: Export, verify: bool) -> None:
         progress = self._progress
         patience = Patience(on_trouble=lambda error: progress.update(trouble=str(error)))
         try:
             with closing(Writer(self.rejects, REJECTS)) as rejects:
                 batch = progress["batch"]
                 for row, outcome in self._client.enroll_rows(
-                    export.rows, batch=batch, patience=patience
+                    export.rows, batch=batch, patience=patience, verify=verify
                 ):
                     self._note(row, outcome, rejects)
                     if self._stopping.is_set():
@@ -126,13 +126,16 @@ class Dropped:
         progress, counts = self._progress, self._progress["counts"]
         counts[outcome.kind] += 1
         counts["noted"] += bool(outcome.warnings)
+        counts["doubted"] += bool(outcome.doubt)
         progress["trouble"] = ""
         if outcome.kind == "refused":
             rejects.write(map(self.as_dropped, reject_cells(row, outcome)))
         elif isinstance(row, Booking):
             counts["unknown_age"] += row.record.is_of_unknown_age
-        for name, text in ("refusals", outcome.cause), ("notes", ". ".join(outcome.warnings)):
-            if text and len(progress[name]) < SHOWN_REMARKS:
+        remarks = {"refusals": outcome.cause, "notes": ". ".join(outcome.warnings)}
+        for name, text in (remarks | {"doubts": outcome.doubt}).items():
+            # Doubts are in no file, so all are shown.
+            if text and (name == "doubts" or len(progress[name]) < SHOWN_REMARKS):
                 progress[name].append(
                     [outcome.record_id, *map(self.as_dropped, (row.origin, text))]
                 )

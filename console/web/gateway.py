@@ -23,7 +23,7 @@ from sketchid.proto.fields import plain
 
 # The pages need no others, so no page can make a profile or erase a record.
 CALLS = {
-    "Examination": "Search Preview Count",
+    "Examination": "Search Verify Preview Count",
     "Cases": "ListCases OpenCase OpenSearch Compare NameReviewer MarkLead ReviewLead ListLeads",
     "Governance": "GetCaller GetPolicy",
     "Audit": "ReadAudit VerifyAudit",

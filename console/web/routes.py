@@ -133,7 +133,7 @@ def _add_enrollment(app: Flask, dropped: Dropped) -> None:
         "add": add,
         "sources": dropped.sources,
         "survey": lambda: dropped.survey(*terms()),
-        "start": lambda: dropped.start(*terms()),
+        "start": lambda: dropped.start(*terms(), "verify" in request.json),
         "stop": dropped.stop,
         "progress": dropped.progress,
         "rejects": lambda: _download(dropped.rejects.read_bytes()),

@@ -40,6 +40,14 @@ export const stream = (method, request, most = "") => post(`call/${method}?most=
 
 export const call = async (method, request) => (await stream(method, request))[0];
 
+/** A file's contents, as a call takes them. */
+export async function encoded(file) {
+  const bytes = await file.bytes().catch(() => {
+    throw new Failure(`${file.name} cannot be read; drop an image file, and not a folder`);
+  });
+  return bytes.toBase64();
+}
+
 export async function download(path, body, name) {
   const href = URL.createObjectURL(await (await send(path, body)).blob());
   h("a", { href, download: name }).click();

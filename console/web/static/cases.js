@@ -70,7 +70,7 @@ function contents([{ case: file }, ...items], reopen) {
     may("Cases/NameReviewer")
       && h("form.row", { onsubmit: naming }, field("An examiner's name", reviewer), h("button", {}, "Let them review")),
     events.length > 0 && h("details", {},
-      h("summary", {}, `Views and exports (${events.length})`),
+      h("summary", {}, `Views, exports and verifications (${events.length})`),
       h("ul", {}, events.map(({ time, user, what }) => h("li", {}, `${when(time)} UTC: ${user} ${what}`)))),
   ];
 }

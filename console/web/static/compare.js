@@ -3,6 +3,7 @@ import { call } from "./api.js";
 import { button, facts, fill, h, latestOnly, pause, shortcut, trouble } from "./dom.js";
 import { decision } from "./decision.js";
 import { blind, inOrder, openList, partialBanner, warningsOn } from "./list.js";
+import { Regions } from "./regions.js";
 import { settings } from "./session.js";
 import { viewer } from "./viewer.js";
 import { RACES, SEXES, booking, component, nameOf, sentence } from "./words.js";
@@ -20,17 +21,39 @@ export async function comparePage(id, which) {
   if (!candidate) throw new Error("That list has no such candidate. Open the search from its case.");
   list.lastSeen = candidate.rank;
 
-  const [pictures, errors, person] = [viewer(), trouble(), h("div")];
+  const regions = new Regions(() => refetch(false), () => pictures.draw(), !blind.isOn);
+  const [pictures, errors, person] = [viewer(regions), trouble(), h("div")];
+  let [shown, isStale] = [0, true];
   const link = (label, place, key, does) =>
     order[place] && h("a.button", { href: `#/compare/${id}/${place + 1}`, ...shortcut(key, does) }, label);
   const fetchPhoto = latestOnly(
-    (number) => call("Cases/Compare", { candidate: { search_id: id, rank: candidate.rank }, booking: number }),
+    () => call("Cases/Compare", {
+      candidate: { search_id: id, rank: candidate.rank }, booking: shown, probe: pictures.probe, ...regions.request(),
+    }),
     (comparison) => {
-      pictures.show(comparison, booking(comparison.record));
+      regions.show(comparison);
+      // Otherwise the pictures stay, and with them the focus on a landmark.
+      if (isStale) pictures.show(comparison, booking(comparison.record));
+      isStale = false;
       fill(person, particulars(comparison.record), !comparison.whole
         && h("p.warning", {}, "The photo has been replaced since. This is the portrait that was listed."));
     });
-  const view = (number) => errors.attempt(() => fetchPhoto(number));
+
+  function refetch(hasNewPictures) {
+    isStale ||= hasNewPictures;
+    return errors.attempt(fetchPhoto);
+  }
+
+  function view(number) {
+    shown = number;
+    regions.forget("photo");
+    refetch(true);
+  }
+
+  pictures.addEventListener("probe", () => {
+    regions.forget("probe");
+    refetch(true);
+  });
 
   const page = h("div.compare", {},
     h("div.column", {},
@@ -48,6 +71,7 @@ export async function comparePage(id, which) {
       h("div.column", { tabindex: 0, role: "group", "aria-label": "Record and scores" },
         candidate.since && h("p.warning", {}, `This record is ${candidate.since} since the search.`),
         warningsOn(list, candidate).map((each) => h("p.warning", {}, sentence(each))),
+        regions.element,
         person,
         bookings(candidate, view),
         !blind.isOn && scores(candidate)),
@@ -71,11 +95,12 @@ const particulars = (record) => facts({
   "Sex, race": `${SEXES[record.sex] ?? "Unknown"}, ${RACES[record.race] ?? "unknown"}`,
 });
 
-function scores({ score, chance, matchers, mirrored }) {
+function scores({ score, chance, matchers, mirrored, first_rank }) {
   const rows = Object.entries(matchers).map(([name, z]) => [component(name), z]).sort();
   const most = Math.max(6, ...Object.values(matchers));
   return h("section", {},
     h("h2", {}, `Score ${score.toFixed(2)}, by chance ${chance}`),
+    first_rank > 0 && h("p.note", {}, `By this score alone the rank was ${first_rank}.`),
     mirrored && h("p.note", {}, "These are of the composite's mirror image."),
     h("div.scores", {}, rows.map(([name, z]) => [
       h("span", {}, name),

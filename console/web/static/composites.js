@@ -1,5 +1,5 @@
 // The search page's composites: taking them in, their eyes, and what the matchers see of them.
-import { Failure, call } from "./api.js";
+import { Failure, call, encoded } from "./api.js";
 import { button, check, filePicker, fill, h, latestOnly, picture, showDialog, trouble } from "./dom.js";
 import { eyeEditor, eyeShares } from "./eyes.js";
 import { settings } from "./session.js";
@@ -8,6 +8,7 @@ import { Zoom } from "./zoom.js";
 
 // The eyes' span, as a share of the picture, to which a small face is enlarged.
 const EASY_SPAN = 0.16;
+const PARTS = ["eyes", "nose", "mouth"];
 
 const enlargeable = (source, title) => button(picture(source, title), () => showDialog(title, picture(source, title)));
 
@@ -23,15 +24,24 @@ export class Composites {
   #remarks = h("div.remarks", { role: "status" });
   #tools = h("div.row");
   #views = h("div.views");
+  #covers = h("div.row", { role: "group", "aria-label": "Covered parts" });
 
   stage = h("section.stage", { "aria-label": "Composites" },
     this.#strip, this.#frame, this.#tools, this.#remarks, this.#errors);
-  matchers = h("section", {}, h("h2", {}, "What the matchers see"), this.#views);
+  matchers = h("section", {}, h("h2", {}, "What the matchers see"), this.#views, this.#covers);
 
-  /** `kind` tells what the probes are, and `changed` hears when their number does. */
+  /** `kind` tells what the probes are (sketch, photo or covered), and `changed` hears when their number does. */
   constructor(kind, changed) {
     Object.assign(this, { kind, changed });
     this.#draw();
+  }
+
+  get #isCovered() {
+    return this.kind() === "covered";
+  }
+
+  get #plainKind() {
+    return this.#isCovered ? "photo" : this.kind();
   }
 
   get count() {
@@ -67,16 +77,20 @@ export class Composites {
     const counted = known.map(({ name }) => name).filter((name) => !this.#uncounted.has(name));
     if (known.length && !counted.length) throw new Failure("no component counts; tick at least one");
     const [first, ...more] = this.#all.map(({ image, eye_positions }) => ({ image, eye_positions }));
-    return { ...first, more, components: counted.length < known.length ? counted : [] };
+    const { corrected } = this.#all[0];
+    return {
+      ...first, more,
+      kind: this.#plainKind,
+      components: counted.length < known.length ? counted : [],
+      occluded: this.#isCovered,
+      covered: this.#isCovered && corrected ? (corrected.length ? corrected : ["none"]) : [],
+    };
   }
 
   async #composite(file) {
-    const bytes = await file.bytes().catch(() => {
-      throw new Failure(`${file.name} cannot be read; drop an image file, and not a folder`);
-    });
-    const it = { name: file.name, size: file.size, image: bytes.toBase64(), eye_positions: "", preview: null };
+    const it = { name: file.name, size: file.size, image: await encoded(file), eye_positions: "", preview: null };
     it.refresh = latestOnly(
-      () => call("Examination/Preview", { image: it.image, eye_positions: it.eye_positions, kind: this.kind() }),
+      () => call("Examination/Preview", { image: it.image, eye_positions: it.eye_positions, kind: this.#plainKind, occluded: this.#isCovered }),
       (preview) => {
         // An editor that is in use stays, and with it the focus and the zoom.
         const isEdit = it.preview && it.eye_positions;
@@ -137,6 +151,15 @@ export class Composites {
       this.count > 0 && this.count < settings.max_composites && tab("Add another", this.count));
   }
 
+  #drawCovers() {
+    const it = this.#all[this.#current];
+    const onchange = () => (it.corrected = [...this.#covers.querySelectorAll(":checked")].map(({ value }) => value));
+    fill(this.#covers, this.#isCovered && it?.preview?.aligned && [
+      h("strong", {}, "Covered, and left out:"),
+      PARTS.map((value) => check(value, "covered", { value, checked: (it.corrected ?? it.preview.covered).includes(value), onchange })),
+    ]);
+  }
+
   #drawFindings() {
     this.#drawStrip();
     const { preview, eye_positions: placed } = this.#all[this.#current] ?? {};
@@ -149,6 +172,7 @@ export class Composites {
       preview.warnings.map((each) => h("p.warning", {}, sentence(each))),
       preview.picture && h("p.note", {}, advice),
     ]);
+    this.#drawCovers();
     if (!preview?.aligned) {
       fill(this.#views, h("p.note", {}, "The aligned and filtered images appear here."));
       return;

@@ -1,7 +1,7 @@
 // Enrollment by dropping files: see how they are understood, then follow the progress.
 import { download, post } from "./api.js";
 import {
-  acceptDrops, action, button, field, filePicker, fill, h, input, latestOnly, select, table, textarea,
+  acceptDrops, action, button, check, field, filePicker, fill, h, input, latestOnly, select, table, textarea,
   trouble, whileShown,
 } from "./dom.js";
 import { chosenFiles, droppedFiles, handOver } from "./dropped.js";
@@ -76,6 +76,7 @@ function survey(sources, started) {
       field("Encoding", input("encoding", { placeholder: "UTF-8", size: 8 })),
       field("Column names, one a line", textarea("columns", { rows: 1, placeholder: "dob=Born" })),
       start),
+    check("Flag new photos that are unlike the others under their state id", "verify"),
     errors, found);
   onchange();
   return form;
@@ -105,6 +106,7 @@ function progress(first, errors) {
       remarks("Refused", now.refusals, counts.refused, h("div.row", {},
         button("Save the rejects", action(errors, () => download("enrollment/rejects", {}, `rejects-${batch}.csv`))),
         h("span.note", {}, "Put that file beside the manifest, mend its rows, and enroll it with the photos."))),
+      remarks("Enrolled, but to be checked", now.doubts, counts.doubted),
       remarks("Notes", now.notes, counts.noted));
   }
 

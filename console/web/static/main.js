@@ -10,6 +10,7 @@ import { leadsPage } from "./leads.js";
 import { resultsPage } from "./results.js";
 import { searchPage } from "./search.js";
 import { caller, identify, lock, may } from "./session.js";
+import { verifyPage } from "./verify.js";
 
 // Each page's title, the call that it needs, and what builds it.
 const MENU = {
@@ -18,6 +19,7 @@ const MENU = {
   leads: ["Leads", "Cases/ListLeads", leadsPage],
   enroll: ["Enroll", "Enrollment/Enroll", enrollPage],
   audit: ["Audit", "Audit/ReadAudit", auditPage],
+  verify: ["Verify", "Examination/Verify", verifyPage],
   health: ["Health", "Operations/Status", healthPage],
 };
 const PAGES = {

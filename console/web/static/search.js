@@ -45,7 +45,7 @@ function build(policy) {
       composites.matchers,
       h("section.go", { "aria-label": "Options" },
         h("div.pairs", {},
-          field("The image is a", select("kind", [["sketch", "Sketch"], ["photo", "Photo"]], {
+          field("The image is a", select("kind", [["sketch", "Sketch"], ["photo", "Photo"], ["covered", "Photo, partly covered"]], {
             onchange: () => composites.refresh(),
           })),
           field("People to list", select("top", [...lengths].map((each) => [each, each])))),
@@ -67,13 +67,12 @@ function clear() {
 }
 
 async function search(form, composites) {
-  const { case_id, offense, kind, top, both_ways, allow_partial } = form.elements;
+  const { case_id, offense, top, both_ways, allow_partial } = form.elements;
   const request = {
     ...composites.request(),
     ...chosenFilters(form),
     case_id: case_id.value,
     offense: offense.value,
-    kind: kind.value,
     top: Number(top.value),
     portraits: Number(top.value),
     both_ways: both_ways.checked,
