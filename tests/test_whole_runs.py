@@ -14,6 +14,10 @@ import accuracy
 import enroll
 import faults
 import workbench
+from lab import occluded, verified
+from lab.studio import Studio
+from sketchid.face.extract import Extractor
+from sketchid.face.regions import trials
 from lab.browser import CHROMIUM, chromium, fill_in
 from lab.commands import Daemon, Served, eventually
 from lab.network import Network, why_not
@@ -134,13 +138,34 @@ def test_the_fault_run_notices_a_broken_catch_up(tmp_path):
     assert faults.run(tmp_path, 2, seed=0, break_catch_up=True)["violations"] > 0
 
 
-def test_real_sketches_find_their_mates_and_evaluate_agrees(shared, tmp_path):
-    setup = accuracy.Setup(("sketches", "distorted", "photos"), embedding=True)
-    report = accuracy.measure(shared / "faces", setup, tmp_path, evaluate=True)
+@pytest.fixture(scope="module")
+def real(shared, tmp_path_factory):
+    """A model trained on the real pairs, and its accuracy."""
+    setup, folder = accuracy.Setup(accuracy.ALL_PROBES, embedding=True), tmp_path_factory.mktemp("real")
+    return folder / "trained.model", accuracy.measure(shared / "faces", setup, folder, evaluate=True)
+
+
+def test_real_sketches_find_their_mates_and_evaluate_agrees(real):
+    _, report = real
     assert report["sketches"] == report["evaluate"]
     assert report["sketches"]["1"] >= 0.93
     assert report["distorted"]["1"] >= 0.85
     assert report["photos"]["1"] >= 0.85
+
+
+def test_the_three_methods_hold_on_real_photos(shared, real):
+    """On a part of what bench/methods.py measures, with floors well below its figures."""
+    studio = Studio(shared / "faces", Extractor(real[0].read_bytes()))
+    studio.people = studio.people[:40]
+    studio.photos = {person: studio.photos[person] for person in studio.people}
+    studio.probes = [each for each in studio.probes if each[0] in studio.photos]
+    for cover, figures in occluded.measure(studio).items():
+        if cover in occluded.COVERS:
+            assert figures["found"]["parts"] >= 80
+            assert figures[40]["no_embedding.rerank_visible"] >= 85
+    assert verified.of_set(studio, "london")["embedding.own_set"]["midm1"]["total"] < 8
+    rates = trials.measure(studio.extractor, studio.protocol).rates["sift"]["landmarks"]
+    assert rates["good/good"]["face"] < 0.15
 
 
 def test_a_model_trained_on_photos_alone_finds_real_sketches(shared, tmp_path):

@@ -20,10 +20,10 @@ from sketchid.face.template import codes_of
 
 
 def measure(studio: Studio) -> dict[str, Any]:
-    return {"false_accept_rate": DEFAULT_RATE} | {name: _of_set(studio, name) for name in SETS}
+    return {"false_accept_rate": DEFAULT_RATE} | {name: of_set(studio, name) for name in SETS}
 
 
-def _of_set(studio: Studio, name: str) -> dict[str, Any]:
+def of_set(studio: Studio, name: str) -> dict[str, Any]:
     people = [each for each in studio.people if each.startswith(name) and each in studio.enrolled]
     order = [*people, *(each for each in studio.enrolled if each not in people)]
     templates = [studio.enrolled[each].template for each in order]

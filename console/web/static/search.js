@@ -24,8 +24,10 @@ document.addEventListener("paste", ({ clipboardData: { files } }) => {
 function build(policy) {
   const [errors, filtering] = [trouble(), filters(policy)];
   const submit = h("button.primary");
+  const kinds = [["sketch", "Sketch"], ["photo", "Photo"], ["covered", "Photo, partly covered"]];
+  const kind = select("kind", kinds, { onchange: () => composites.refresh() });
   const composites = new Composites(
-    () => form.elements.kind.value,
+    () => kind.value,
     (count) => fill(submit, count > 1 ? `Search with ${count} composites fused` : "Search"));
   const lengths = new Set(LENGTHS.map((each) => Math.min(each, policy.max_candidates)).toReversed());
   const offense = policy.offenses.length
@@ -45,9 +47,7 @@ function build(policy) {
       composites.matchers,
       h("section.go", { "aria-label": "Options" },
         h("div.pairs", {},
-          field("The image is a", select("kind", [["sketch", "Sketch"], ["photo", "Photo"], ["covered", "Photo, partly covered"]], {
-            onchange: () => composites.refresh(),
-          })),
+          field("The image is a", kind),
           field("People to list", select("top", [...lengths].map((each) => [each, each])))),
         check("Blind first look: shuffled, with no ranks", "blind"),
         check("Search the mirror image too", "both_ways"),
