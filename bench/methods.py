@@ -19,7 +19,10 @@ from sketchid.face.regions import trials
 PARTS = {
     "occlusion": occluded.measure,
     "verification": verified.measure,
-    "regions": lambda studio: asdict(trials.measure(studio.extractor, studio.protocol)),
+    "regions": lambda studio: {
+        name: asdict(trials.measure(studio.extractor, studio.protocol(probes)))
+        for name, probes in (("photos", studio.probes), ("sketches", studio.sketches))
+    },
 }
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,10 @@ MOST_PHOTOS = 20
 
 
 class Weighed(NamedTuple):
-    """`impostors` has the best scores, highest first, of so many other `people`."""
+    """The threshold was set on so many other `people`."""
 
     score: float
-    impostors: list[float]
+    threshold: float
     people: int
 
 
@@ -52,14 +53,23 @@ class Claim:
     def by_templates(self, face: Face, rate: float) -> Weighed:
         model = self._extractor.model
         projection = fisher.projection(model, [template for _, template in self.bookings.values()])
-        counts = self._core.gallery.headcounts(self._reach.query(self._extractor.model_id))
-        if not counts.complete:
-            raise Unavailable("part of the gallery cannot be reached; see `sketchid status`")
-        people = _enough(count_people(counts.results)[0] - 1, fisher.FEWEST_IMPOSTORS)
-        impostors = self._others(projection, fisher.impostors_needed(people, rate))
-        return Weighed(projection.scores([model.template(face)]).item(), impostors, people)
+        # Photos from one camera resemble each other, and a wrong state id is likeliest to come
+        # from the same agency, so the rate must hold among its people too.
+        owners = (card.record.agency for card, _ in self.bookings.values())
+        local = replace(self._reach, only=frozenset(map(self._core.gallery.agency_key, owners)))
+        bars = []
+        for reach in self._reach, local:
+            counts = self._core.gallery.headcounts(reach.query(self._extractor.model_id))
+            if not counts.complete:
+                raise Unavailable("part of the gallery cannot be reached; see `sketchid status`")
+            if (people := count_people(counts.results)[0] - 1) >= fisher.FEWEST_IMPOSTORS:
+                impostors = self._others(reach, projection, fisher.impostors_needed(people, rate))
+                bars.append((fisher.threshold(impostors, people, rate), people))
+        if not bars:
+            raise _too_few(fisher.FEWEST_IMPOSTORS)
+        return Weighed(projection.scores([model.template(face)]).item(), *max(bars))
 
-    def by_appearance(self, face: Face, _: float) -> Weighed:
+    def by_appearance(self, face: Face, rate: float) -> Weighed:
         gallery = self._core.gallery
         own = (
             each
@@ -73,22 +83,24 @@ class Claim:
             if self._is_searched(each.card)
             and gallery.catalog.person_key(each.record.person_id) != self._person
         )
-        _enough(len(others), 2 * fisher.FEWEST_IMPOSTORS)
+        if len(others) < (fewest := 2 * fisher.FEWEST_IMPOSTORS):
+            raise _too_few(fewest)
         if not (theirs := self._faces(own)):
             raise RecordError("no face is found in that person's photos; use the default features")
         space = appearance.Appearance(self._extractor.model.shape, others)
         axis = space.projection(space.features(theirs))
         impostors = np.sort(space.impostors @ axis)[::-1].tolist()
-        return Weighed((space.features([face]) @ axis).item(), impostors, len(impostors))
+        bar = fisher.threshold(impostors, len(impostors), rate)
+        return Weighed((space.features([face]) @ axis).item(), bar, len(impostors))
 
     def is_outscored(self, face: Face) -> bool:
         """Whether an ordinary search with the photo puts someone else above the person."""
         probe = self._extractor.model.probe(face, kind=Kind.PHOTO)
         own = probe.scores([template for _, template in self.bookings.values()]).max()
-        return any(other > own for other in self._others(probe, 1))
+        return any(other > own for other in self._others(self._reach, probe, 1))
 
-    def _others(self, probe: Probe, count: int) -> list[float]:
-        query = self._reach.query(self._extractor.model_id, probe.vector.tobytes(), count + 1)
+    def _others(self, reach: Reach, probe: Probe, count: int) -> list[float]:
+        query = reach.query(self._extractor.model_id, probe.vector.tobytes(), count + 1)
         [ranking], _ = rank(self._core, [query], allow_partial=False)
         dots = [hit.dot for hit in ranking.hits if hit.person != self._person][:count]
         return probe.fused(np.array(dots)).tolist()
@@ -107,7 +119,5 @@ class Claim:
         return [face for face in bulk.map(find, contents, buffersize=16) if face]
 
 
-def _enough(people: int, fewest: int) -> int:
-    if people < fewest:
-        raise RecordError(f"the threshold needs at least {fewest} other people; enroll more first")
-    return people
+def _too_few(fewest: int) -> RecordError:
+    return RecordError(f"the threshold needs at least {fewest} other people; enroll more first")

@@ -85,8 +85,7 @@ def _answer(
         return
     found = in_turn(extractor.find, request.image, eyes)
     weighed = (claim.by_appearance if features == "paper" else claim.by_templates)(found.face, rate)
-    answer.score, answer.impostors = weighed.score, weighed.people
-    answer.threshold = fisher.threshold(weighed.impostors, weighed.people, rate)
+    answer.score, answer.threshold, answer.impostors = weighed
     answer.outscored = midm == 2 and claim.is_outscored(found.face)
     is_consistent = answer.score > answer.threshold and not answer.outscored
     answer.outcome = CONSISTENT if is_consistent else NEEDS_REVIEW

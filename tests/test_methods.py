@@ -121,7 +121,10 @@ def test_a_photo_is_consistent_with_its_own_person_alone(server, cast, gallery, 
 def test_the_papers_features_can_be_chosen(server, cast, gallery):
     """Its eleven impostors differ between deployments, so the outcome is left open."""
     own, other = (
-        [server.client.verify(another_photo(cast.photos[n]), f"P{n + step}", features="paper") for n in range(3)]
+        [
+            server.client.verify(another_photo(cast.photos[n]), f"P{n + step}", features="paper")
+            for n in range(3)
+        ]
         for step in (0, 5)
     )
     assert sum(each.score for each in own) > sum(each.score for each in other) + 3

@@ -15,13 +15,13 @@ import enroll
 import faults
 import workbench
 from lab import occluded, verified
-from lab.studio import Studio
-from sketchid.face.extract import Extractor
-from sketchid.face.regions import trials
 from lab.browser import CHROMIUM, chromium, fill_in
 from lab.commands import Daemon, Served, eventually
 from lab.network import Network, why_not
+from lab.studio import Studio
 from sketchid.client import ClientError, Record
+from sketchid.face.extract import Extractor
+from sketchid.face.regions import trials
 
 pytestmark = pytest.mark.long
 needs_root = pytest.mark.skipif(bool(why_not()), reason=why_not())
@@ -141,8 +141,13 @@ def test_the_fault_run_notices_a_broken_catch_up(tmp_path):
 @pytest.fixture(scope="module")
 def real(shared, tmp_path_factory):
     """A model trained on the real pairs, and its accuracy."""
-    setup, folder = accuracy.Setup(accuracy.ALL_PROBES, embedding=True), tmp_path_factory.mktemp("real")
-    return folder / "trained.model", accuracy.measure(shared / "faces", setup, folder, evaluate=True)
+    setup, folder = (
+        accuracy.Setup(accuracy.ALL_PROBES, embedding=True),
+        tmp_path_factory.mktemp("real"),
+    )
+    return folder / "trained.model", accuracy.measure(
+        shared / "faces", setup, folder, evaluate=True
+    )
 
 
 def test_real_sketches_find_their_mates_and_evaluate_agrees(real):
@@ -164,7 +169,9 @@ def test_the_three_methods_hold_on_real_photos(shared, real):
             assert figures["found"]["parts"] >= 80
             assert figures[40]["no_embedding.rerank_visible"] >= 85
     assert verified.of_set(studio, "london")["embedding.own_set"]["midm1"]["total"] < 8
-    rates = trials.measure(studio.extractor, studio.protocol).rates["sift"]["landmarks"]
+    rates = trials.measure(studio.extractor, studio.protocol(studio.probes)).rates["sift"][
+        "landmarks"
+    ]
     assert rates["good/good"]["face"] < 0.15
 
 

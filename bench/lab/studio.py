@@ -36,12 +36,15 @@ class Studio:
         probes = read_probes(faces / "photos.csv", gallery, "utf-8")
         asked = ((gallery[mate].record.record_id, path) for path, mate in probes)
         self.probes = [(person, path) for person, path in asked if person.startswith(SETS)]
+        drawn = read_probes(faces / "sketches.csv", gallery, "utf-8")
+        self.sketches = [(gallery[mate].record.record_id, path) for path, mate in drawn]
         self.people = sorted({person for person, _ in self.probes})
 
-    @property
-    def protocol(self) -> Protocol:
-        gallery = [Photo(self.photos[person], person) for person in self.people]
-        return Protocol(gallery, [Question(path, self.people.index(p)) for p, path in self.probes])
+    def protocol(self, probes: list[tuple[str, File]]) -> Protocol:
+        """With only the probes' own people as the gallery."""
+        people = sorted({person for person, _ in probes})
+        gallery = [Photo(self.photos[person], person) for person in people]
+        return Protocol(gallery, [Question(path, people.index(person)) for person, path in probes])
 
     @cached_property
     def enrolled(self) -> dict[str, Enrolled]:

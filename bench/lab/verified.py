@@ -1,7 +1,7 @@
 """False accepts and rejects at the product's default rate, which is set before any photo is seen.
 
 Every probe claims every person of its set. While it claims another, its own person is taken out
-of the gallery, so that the impostor is a stranger to it.
+of the gallery, so that the impostor is a stranger to it. Each set counts as an agency.
 """
 
 from functools import partial
@@ -37,6 +37,7 @@ def of_set(studio: Studio, name: str) -> dict[str, Any]:
         "probes": len(asked),
         "unfound": len(asked) - len(faces),
     }
+    errors = partial(_errors, whose, len(asked) - len(faces))
     for label, model in studio.models.items():
         projections = [fisher.projection(model, [each]) for each in templates[: len(people)]]
         scores, others = (np.array([each.dots(c) for each in projections]) for c in (new, codes))
@@ -46,14 +47,15 @@ def of_set(studio: Studio, name: str) -> dict[str, Any]:
                 for each in map_parallel(partial(model.probe, kind=Kind.PHOTO), faces)
             ]
         )
-        for gallery, size in ("own_set", len(people)), ("whole_gallery", len(order)):
-            impostors = [dict(enumerate(each[:size].tolist())) for each in others]
-            errors = _errors(scores, impostors, searches[:, :size], whose, report["unfound"])
-            report[f"{label}.{gallery}"] = errors
+        own, whole = (
+            _passes(scores, [dict(enumerate(each[:size].tolist())) for each in others], whose)
+            for size in (len(people), len(order))
+        )
+        report[f"{label}.own_set"] = errors(own, searches[:, : len(people)])
+        report[f"{label}.whole_gallery"] = errors(own & whole, searches)
+        report[f"{label}.whole_gallery_as_one_agency"] = errors(whole, searches)
     scores, impostors = _by_appearance(studio, people, faces)
-    report["paper.own_set"] = _errors(
-        scores, impostors, searches[:, : len(people)], whose, report["unfound"]
-    )
+    report["paper.own_set"] = errors(_passes(scores, impostors, whose), searches[:, : len(people)])
     return report
 
 
@@ -72,12 +74,9 @@ def _by_appearance(studio: Studio, people: list[str], faces: list[Any]) -> tuple
     return np.array([scores for scores, _ in claims]), [impostors for _, impostors in claims]
 
 
-def _errors(
-    scores: Array, impostors: list[dict[int, float]], searches: Array, whose: Array, unfound: int
-) -> dict[str, dict[str, float]]:
-    """`scores` is (claimed, probes), `searches` (probes, gallery); `impostors` is by row."""
-    passes, leads = np.zeros((2, *scores.shape), bool)
-    best = np.argsort(-searches, axis=1)[:, :2]
+def _passes(scores: Array, impostors: list[dict[int, float]], whose: Array) -> Array:
+    """Both are (claimed, probes). `impostors` has each claimed person's scores by gallery row."""
+    passes = np.zeros(scores.shape, bool)
     for claimed, theirs in enumerate(impostors):
         falling = sorted((row for row in theirs if row != claimed), key=theirs.get, reverse=True)
         head = falling[: fisher.impostors_needed(len(falling) - 1, DEFAULT_RATE) + 2]
@@ -87,8 +86,14 @@ def _errors(
                 [theirs[row] for row in head if row != person], count, DEFAULT_RATE
             )
             passes[claimed, whose == person] = scores[claimed, whose == person] > bar
-        leads[claimed] = (best[:, 0] == claimed) | (best[:, 0] == whose) & (best[:, 1] == claimed)
-    is_genuine, report = np.equal.outer(range(len(scores)), whose), {}
+    return passes
+
+
+def _errors(whose: Array, unfound: int, passes: Array, searches: Array) -> dict[str, Any]:
+    """`searches` is (probes, gallery)."""
+    claimed, (first, second) = np.arange(len(passes))[:, None], np.argsort(-searches)[:, :2].T
+    leads = (first == claimed) | (first == whose) & (second == claimed)
+    is_genuine, report = claimed == whose, {}
     for name, accepted in ("midm1", passes), ("midm2", passes & leads):
         rates = percent(accepted[~is_genuine]), percent([*~accepted[is_genuine], *[True] * unfound])
         report[name] = dict(

@@ -67,24 +67,17 @@ def overlap(one: Array, other: Array, cells: Array, other_cells: Array) -> int:
     return total
 
 
-@njit(cache=True, nogil=True)
 def matched_cells(one: Points, other: Points) -> tuple[Array, Array]:
     """For each of one's points that has a match, its cell and its match's."""
-    matches = np.full(len(one.cells), -1)
-    for point in range(len(one.cells) if len(other.cells) > 1 else 0):
-        nearest, second, mine, best = np.inf, np.inf, one.descriptors[point], 0
-        for rival in range(len(other.cells)):
-            distance, theirs = np.int32(0), other.descriptors[rival]
-            for at in range(len(mine)):
-                gap = np.int16(np.int16(mine[at]) - np.int16(theirs[at]))
-                distance = np.int32(distance + np.int32(gap) * np.int32(gap))
-            if distance < nearest:
-                nearest, second, best = float(distance), nearest, rival
-            else:
-                second = min(second, float(distance))
-        if nearest < RATIO**2 * second:
-            matches[point] = best
-    return one.cells[matches >= 0], other.cells[matches[matches >= 0]]
+    if len(other.cells) < 2:
+        return one.cells[:0], other.cells[:0]
+    # The descriptors are small whole numbers, so these sums are exact in any order.
+    mine, theirs = (each.descriptors.astype(np.float32) for each in (one, other))
+    lengths = [np.einsum("pd,pd->p", each, each) for each in (mine, theirs)]
+    distances = np.add.outer(*lengths) - 2 * (mine @ theirs.T)
+    nearest, second = np.partition(distances, 1)[:, :2].T.astype(float)
+    is_matched = nearest < RATIO**2 * second
+    return one.cells[is_matched], other.cells[distances[is_matched].argmin(axis=1)]
 
 
 @cache
