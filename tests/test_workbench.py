@@ -303,7 +303,7 @@ def test_a_covered_face_is_searched_and_a_claim_verified(desk, server, cast, mod
     extractor, path = Extractor(model.read_bytes()), tmp_path / "photo.jpg"
     path.write_bytes(covered_photo(extractor, cast.photos[6], covers.sunglasses, 0))
     fill_in(page := desk("ann"), "covered", path)
-    page.get_by_label("The image is a").select_option("Photo, partly covered")
+    page.get_by_label("The image is a").select_option("Covered photo")
     parts = page.get_by_role("group", name="Covered parts")
     expect(parts.get_by_label("eyes")).to_be_checked()
     parts.get_by_label("nose").check()

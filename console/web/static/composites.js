@@ -155,7 +155,7 @@ export class Composites {
     const it = this.#all[this.#current];
     const onchange = () => (it.corrected = [...this.#covers.querySelectorAll(":checked")].map(({ value }) => value));
     fill(this.#covers, this.#isCovered && it?.preview?.aligned && [
-      h("strong", {}, "Covered, and left out:"),
+      h("strong", {}, "Covered:"),
       PARTS.map((value) => check(value, "covered", { value, checked: (it.corrected ?? it.preview.covered).includes(value), onchange })),
     ]);
   }

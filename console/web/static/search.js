@@ -24,7 +24,7 @@ document.addEventListener("paste", ({ clipboardData: { files } }) => {
 function build(policy) {
   const [errors, filtering] = [trouble(), filters(policy)];
   const submit = h("button.primary");
-  const kinds = [["sketch", "Sketch"], ["photo", "Photo"], ["covered", "Photo, partly covered"]];
+  const kinds = [["sketch", "Sketch"], ["photo", "Photo"], ["covered", "Covered photo"]];
   const kind = select("kind", kinds, { onchange: () => composites.refresh() });
   const composites = new Composites(
     () => kind.value,
