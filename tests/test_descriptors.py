@@ -27,4 +27,4 @@ def test_pattern_cells_count_each_pixels_pattern():
         around = np.round(descriptors.RADII[scale] * circle) + complex(x + 7, y + 7)
         brighter = padded[around.imag.astype(int), around.real.astype(int)] > padded[y + 7, x + 7]
         plain[y // 16, x // 16, scale, descriptors.LBP_BIN[brighter @ 2 ** np.arange(8)]] += 1
-    assert (descriptors._pattern_cells(padded) == plain.reshape(2, 3, -1)).all()
+    assert (descriptors._pattern_cells(padded, descriptors.RADII) == plain.reshape(2, 3, -1)).all()

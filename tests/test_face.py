@@ -150,7 +150,7 @@ def test_a_model_file_is_versioned_and_never_unpickled(model):
     data = model.read_bytes()
     assert modelfile.dumps(modelfile.loads(data)) == data
     arrays = dict(np.load(model))
-    for change, cause in ({"format": 2}, "format 2"), ({"shape": np.array([{}])}, "damaged"):
+    for change, cause in ({"format": 99}, "format 99"), ({"shape": np.array([{}])}, "damaged"):
         buffer = io.BytesIO()
         np.savez(buffer, **arrays | change)
         with pytest.raises(ModelError, match=cause):

@@ -46,6 +46,7 @@ def test_compare_gives_the_searchs_score_and_draws_every_region(model, cast, pai
     assert done.returncode == 1 and "a.jpg: there is no landmark 'hat'; use forehead" in done.stderr
 
 
+@pytest.mark.long
 def test_the_papers_method_can_be_chosen(model, cast, sample, pair):
     options = "--model", model, "--reference", sample / "gallery.csv", "--extractor", "proportions"
     same = compared(pair[1], pair[1], *options)["regions"]
@@ -85,6 +86,7 @@ def test_the_equal_error_rate_is_the_best_of_all_thresholds(mates, impostors):
     assert equal_error_rate(mates, impostors) == pytest.approx(right)
 
 
+@pytest.mark.long
 def test_evaluate_reports_each_region_at_each_distance(model, sample):
     lists = "--gallery", sample / "gallery.csv", "--probes", sample / "probes.csv"
     report = json.loads(

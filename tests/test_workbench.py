@@ -329,7 +329,7 @@ def test_a_past_search_reopens_as_it_was(desk, server, cast, gallery):
         shown = client.search(cast.sketches[7], case="past", offense="Fraud", top=3).candidates
     photo = cast.photos[gallery[record := shown[0].record]]
     list(server.client.enroll([(replace(record, name="Corrected"), photo)]))
-    go(page := desk("aud"), "Cases")
+    page = desk("aud")  # which opens on the cases
     page.get_by_label("Case number").fill("PAST")
     press(page, "Open")
     page.get_by_role("table", name="Searches").get_by_role("link").click()
@@ -349,6 +349,7 @@ def test_a_past_search_reopens_as_it_was(desk, server, cast, gallery):
     audit_page(page)
 
 
+@pytest.mark.long
 def test_it_locks_when_idle_though_a_page_refreshes_itself(desk):
     page = desk("clerk", "--lock-after", 0.04)
     go(page, "Health")

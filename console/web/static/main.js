@@ -31,6 +31,7 @@ const PAGES = {
 const main = document.querySelector("main");
 
 async function build() {
+  main.ariaBusy = "true";
   try {
     await identify();
     const open = (pages) => Object.keys(pages).filter((name) => may(pages[name][1]));
@@ -60,7 +61,7 @@ function showHeader(names, current) {
 
 const route = latestOnly(build, ([title, page]) => {
   document.title = `${title} - sketchid`;
-  fill(main, page);
+  fill(main, page).ariaBusy = null;
   const start = page.querySelector("[data-start]") ?? page.querySelector("h1");
   if (start.matches("h1")) start.tabIndex = -1;
   start.focus();
