@@ -27,14 +27,15 @@ VERBS = {
 
 def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[pb.CaseItem]:
     file = open_by_number(core, user, request.case_id, request.agency)
+    entries = list(file.entries())  # so that no later search leaves without being recorded
     if request.export:
-        rows = [row for search in file.events("search") for row in search.get("candidates", ())]
+        rows = [row for entry in entries for row in entry.get("candidates", ())]
         record_leaving(core, user, "export", file, f"case {file.stamp['case']}", rows)
     else:
         core.audit.append("case_opened", **user.as_actor, **file.stamp)
     yield pb.CaseItem(case=file.summary())
     is_listed = request.export or not request.brief
-    for entry in file.entries():
+    for entry in entries:
         match entry["event"]:
             case "search":
                 search = _past_search(core, entry, _ranks(entry) if is_listed else ())
