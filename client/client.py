@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from sketchid.client.cases import Cases
+from sketchid.client.composites import Composites
 from sketchid.client.connection import CALL_SECONDS, Connection
 from sketchid.client.errors import ClientError, NoBookings, Refused
 from sketchid.client.governance import Audit, Users
@@ -43,6 +44,7 @@ class Client:
         self._examination = rpc.ExaminationStub(connection.channel)
         self._operations = rpc.OperationsStub(connection.channel)
         self.records, self.cases = Holdings(connection), Cases(connection)
+        self.composites = Composites(connection)
         self.users, self.audit = Users(connection), Audit(connection)
 
     def __enter__(self) -> Self:

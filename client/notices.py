@@ -5,6 +5,7 @@ from typing import Any
 
 from sketchid.client.results import Coverage
 from sketchid.proto import NOTICE as NOTICE
+from sketchid.proto import sketchid_pb2 as pb
 
 CHANCE = "By chance: how many of the people searched would score as high with no tie to the probe."
 LEAST_CHANCE = 0.001
@@ -45,3 +46,16 @@ def describe_chance(chance: float) -> str:
 def describe_entry(entry: dict[str, Any]) -> str:
     """What an audit entry says beyond who, when and in which case."""
     return "; ".join(f"{name}: {entry[name]}" for name in DETAILS if entry.get(name))
+
+
+def describe_step(step: pb.Step) -> str:
+    match step.action:
+        case "pick":
+            return f"picked face {step.value}"
+        case "adjust":
+            return f"set {step.name} to {step.value}"
+        case "lock" | "unlock":
+            return f"{step.action}ed {step.name}"
+        case "undo":
+            return "undid a step"
+    return f"{step.action}: {step.name}"

@@ -15,6 +15,7 @@ from sketchid.client.notices import (
     describe_chance,
     describe_coverage,
     describe_feeds,
+    describe_step,
 )
 from sketchid.client.results import to_coverage
 from sketchid.client.saving import image_suffix
@@ -38,9 +39,10 @@ def write_disclosure(items: Iterable[pb.CaseItem], file: IO[bytes]) -> None:
         archive.writestr("report.html", _render(case, is_whole=True), zipfile.ZIP_DEFLATED)
 
 
-def inline(jpeg: bytes) -> str:
+def inline(picture: bytes) -> str:
     """As a URL that holds it."""
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""
+    kind = "png" if image_suffix(picture) == ".png" else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}" if picture else ""
 
 
 def lead_report(items: Iterable[pb.CaseItem]) -> str:
@@ -53,20 +55,29 @@ def gather(
     """The case for JSON. `place` keeps a picture, and says where it is."""
     made = datetime.now(UTC).isoformat(timespec="seconds")
     case = {"format": FORMAT, "made": made, "notice": NOTICE, "chance": CHANCE}
-    lists: dict[str, list[Any]] = {"searches": [], "leads": [], "events": []}
+    lists: dict[str, list[Any]] = {"composites": [], "searches": [], "leads": [], "events": []}
+
+    def placed(picture: bytes) -> str:
+        return place(picture) if picture else ""
+
     for item in items:
         match item.WhichOneof("item"):
             case "case":
                 case |= plain(item.case)
             case "search":
-                lists["searches"].append(
-                    _search(item.search, lambda data: place(data) if data else "")
-                )
+                lists["searches"].append(_search(item.search, placed))
+            case "composite":
+                lists["composites"].append(_composite(item.composite, placed))
             case "lead":
                 lists["leads"].append(plain(item.lead))
             case "event":
                 lists["events"].append(plain(item.event))
     return case | {"search_count": case["searches"]} | lists
+
+
+def _composite(built: pb.BuiltComposite, place: Callable[[bytes], str]) -> dict[str, Any]:
+    pictures = {"file": place(built.file), "picks": list(map(place, built.picks))}
+    return plain(built) | pictures | {"choices": list(map(describe_step, built.sitting.steps))}
 
 
 def _search(search: pb.PastSearch, place: Callable[[bytes], str]) -> dict[str, Any]:

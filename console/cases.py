@@ -46,12 +46,14 @@ def list_cases(profile: Path | None, as_json: bool) -> None:
 @options.profile
 @options.as_json
 def show(case_id: str, agency: str, profile: Path | None, as_json: bool) -> None:
-    """Show a case's searches and leads."""
+    """Show a case's composites, searches and leads."""
     with Client(profile) as client:
         items = list(client.cases.open(case_id, agency))
     if as_json:
         say_json(gather(items))
         return
+    for built in (item.composite for item in items if item.HasField("composite")):
+        say(f"{day_and_time(built.time)} UTC, {built.user}: composite {built.composite_id}")
     for search in (item.search for item in items if item.HasField("search")):
         show_search(f"{day_and_time(search.time)} UTC, {search.user}", search.response)
     _show_leads(item.lead for item in items if item.HasField("lead"))

@@ -69,7 +69,7 @@ def train_model(
     embedding_file: Path | None = None,
     signed_pixels: bool = False,
 ) -> None:
-    from sketchid.face import modelfile, weights
+    from sketchid.face import arrayfile, modelfile, weights
     from sketchid.face import train as training
     from sketchid.face.embedding import Embedding
     from sketchid.face.extract import Finder
@@ -89,5 +89,5 @@ def train_model(
     sampled = f" (a sample of {len(pairs):,})" * (len(pairs) > MAX_PEOPLE)
     say(
         f"Trained on {plural(len(people), 'photo')}{sampled}, {sketches:,} with a sketch;"
-        f" {len(skipped):,} skipped. Model {modelfile.identify(data)} is in {out}."
+        f" {len(skipped):,} skipped. Model {arrayfile.identify(data)} is in {out}."
     )

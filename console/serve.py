@@ -69,10 +69,10 @@ def create_deployment(
     from sketchid.coordinator.config import Config, free_port
     from sketchid.coordinator.deployment import Deployment
     from sketchid.coordinator.policy import Policy
-    from sketchid.face import modelfile
+    from sketchid.face import arrayfile, modelfile
 
     data = modelfile.read(model)
-    models = {modelfile.identify(data): modelfile.loads(data).template_bytes}
+    models = {arrayfile.identify(data): modelfile.loads(data).template_bytes}
     port = port or free_port()
     keys = str(key_file.absolute()) if key_file else ""
     config = Config(port, free_port(port + 1), key_file=keys, **network)

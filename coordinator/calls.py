@@ -14,7 +14,7 @@ from sketchid.coordinator.core import Core
 from sketchid.coordinator.errors import Busy, Denied, DeploymentError, NotFound, Unrecognised
 from sketchid.coordinator.metrics import Metrics
 from sketchid.coordinator.users import User, facts_of
-from sketchid.face.errors import ModelError
+from sketchid.face.errors import FaceError
 from sketchid.proto import CAUSE, RETRY_HINT
 from sketchid.records.errors import RecordError
 from sketchid.shard.errors import DiskFull, StoreError
@@ -24,7 +24,7 @@ RETRY_MILLISECONDS = 500
 # Each error's status, and its cause in the metrics. The first that fits is used.
 STATUSES: list[tuple[type[Exception], grpc.StatusCode, str]] = [
     (RecordError, grpc.StatusCode.INVALID_ARGUMENT, "bad_request"),
-    (ModelError, grpc.StatusCode.INVALID_ARGUMENT, "bad_request"),
+    (FaceError, grpc.StatusCode.INVALID_ARGUMENT, "bad_request"),
     (Unrecognised, grpc.StatusCode.UNAUTHENTICATED, "denied"),
     (Denied, grpc.StatusCode.PERMISSION_DENIED, "denied"),
     (NotFound, grpc.StatusCode.NOT_FOUND, "not_found"),

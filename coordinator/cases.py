@@ -34,7 +34,7 @@ class CaseFile:
 
     @cached_property
     def first(self) -> Entry:
-        """A search, or a verification."""
+        """A search, a verification or a composite."""
         return next(self.entries())
 
     @property
@@ -96,7 +96,7 @@ def open_by_number(core: Core, user: User, case_id: str, agency: str) -> CaseFil
 
 
 def open_holding(core: Core, user: User, event: str, its_id: str) -> tuple[CaseFile, Entry]:
-    """The case of a search or a lead, and that entry."""
+    """The case of a search, a lead or a composite, and that entry."""
     wanted: dict[str, Any] = {"event": [event], f"{event}_id": [its_id.strip().lower()]}
     for entry in core.audit.find(**wanted):
         if not opens(core.audit, user)(entry["case_key"]):

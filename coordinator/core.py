@@ -15,13 +15,15 @@ from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.cluster.supervisor import Settings, Supervisor
 from sketchid.coordinator.deployment import Deployment
 from sketchid.coordinator.errors import DeploymentError
+from sketchid.coordinator.face_models import FaceModels
 from sketchid.coordinator.feeds import Feeds
 from sketchid.coordinator.journal import Journal
 from sketchid.coordinator.policy import PolicyFile
 from sketchid.coordinator.probes import Probes
 from sketchid.coordinator.sharing import Sharing
+from sketchid.coordinator.sittings import Sittings
 from sketchid.coordinator.users import User, Users
-from sketchid.face import modelfile
+from sketchid.face import arrayfile
 from sketchid.face.extract import Extractor
 from sketchid.shard import index
 
@@ -50,6 +52,8 @@ class Core:
     sharing: Sharing
     feeds: Feeds
     probes: Probes
+    face_models: FaceModels
+    sittings: Sittings
 
     def agency_for(self, user: User, named: str) -> str:
         """The agency that a call acts for, spelt as its records have it."""
@@ -79,6 +83,7 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
     policy = PolicyFile(deployment.policy_file, audit, mirror.push)
     policy.current()
     probes = Probes(deployment.probes_folder, deployment.secrets.seal(b"probes"), mirror.push)
+    face_models = FaceModels(audit, probes)
     backups, finished = (
         [entry["time"] for entry in audit.entries(event)] for event in ("backup_begun", "backup")
     )
@@ -113,6 +118,8 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
                 sharing,
                 feeds,
                 probes,
+                face_models,
+                Sittings(face_models),
             )
         finally:
             supervisor.stop()
@@ -120,7 +127,7 @@ def running(deployment: Deployment, staged_placement: Path | None = None) -> Ite
 
 def _load_model(deployment: Deployment, model_id: str) -> Extractor:
     path = deployment.model_file(model_id)
-    if not path.exists() or modelfile.identify(data := path.read_bytes()) != model_id:
+    if not path.exists() or arrayfile.identify(data := path.read_bytes()) != model_id:
         raise DeploymentError(f"{path} is missing or altered; take it from a mirror or a backup")
     extractor = Extractor(data)
     extractor.warm_up()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from sketchid.coordinator.cases import open_by_number, open_holding
+from sketchid.coordinator.composites import describe_composite
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.errors import Denied
 from sketchid.coordinator.journal import Entry
@@ -44,6 +45,8 @@ def open_case(core: Core, user: User, request: pb.OpenCaseRequest) -> Iterator[p
                 else:
                     _drop_portraits(search, 0)
                 yield pb.CaseItem(search=search)
+            case "composite":
+                yield pb.CaseItem(composite=describe_composite(core, entry, request.export))
             case "lead":
                 yield pb.CaseItem(lead=describe_lead(core, entry))
             case event if event in VERBS:

@@ -23,6 +23,10 @@ UNKNOWN_AGE = "the policy needs the age at booking; give both dob and booking_da
 WITHDRAWN = (
     "it is withdrawn, though any correction is kept; `sketchid records reinstate` undoes that"
 )
+REFERENCE = (
+    "the composite builder had learned from this photo, so it has gone back to drawn faces; ask"
+    " the admin to train it again without the photo"
+)
 # A conflict beyond these was reported when it arose.
 COMPARED_BOOKINGS = 20
 REMEMBERED_PHOTOS = 200_000
@@ -173,6 +177,9 @@ def _announce(core: Core, user: User, filings: list[Filing]) -> None:
     """Before the write, so that nobody is in the gallery with no trace of who put them there."""
     changed = [each for each in filings if each.outcome.kind != Outcome.UNCHANGED]
     _warn_of_other_births(core, changed)
+    for each in changed:
+        if core.face_models.give_way_to(each.card.digest, user.as_actor):
+            each.outcome.warnings.append(REFERENCE)
     for batch in dict.fromkeys(each.card.batch for each in changed):
         records = [each.card.record for each in changed if each.card.batch == batch]
         core.audit.append(

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 # Each field that entries are found by, and how many of its characters count.
-FIELDS = dict.fromkeys(["event", "user", "case_key", "search_id", "lead_id", "receipt_id"], 1000)
+IDS = ["search_id", "lead_id", "receipt_id", "composite_id"]
+FIELDS = dict.fromkeys(["event", "user", "case_key", *IDS], 1000)
 FIELDS["time"] = len("2026-05-31")
 TEXT = re.compile(rb'"(?:[ !#-\[\]-~]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"')
 

@@ -8,7 +8,7 @@ from sketchid.coordinator.cases import case_stamp
 from sketchid.coordinator.core import Core
 from sketchid.coordinator.extracting import finding, matching
 from sketchid.coordinator.policy import Policy
-from sketchid.coordinator.probes import new_search_id
+from sketchid.coordinator.probes import new_id
 from sketchid.coordinator.rankings import rank
 from sketchid.coordinator.reach import reach_of
 from sketchid.coordinator.search_terms import (
@@ -42,7 +42,7 @@ class Search:
     request: pb.SearchRequest
     extractor: Extractor
     response: pb.SearchResponse = field(
-        default_factory=lambda: pb.SearchResponse(search_id=new_search_id())
+        default_factory=lambda: pb.SearchResponse(search_id=new_id())
     )
     policy: Policy | None = None
 

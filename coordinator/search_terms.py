@@ -42,14 +42,18 @@ def top_of(request: pb.SearchRequest, policy: Policy) -> int:
     return request.top or min(DEFAULT_TOP, policy.max_candidates)
 
 
-def check_terms(request: pb.SearchRequest, policy: Policy, model: Model) -> Terms:
-    required_text("the case number", request.case_id)
-    offense = fold(required_text("the offense", request.offense))
+def check_purpose(case_id: str, offense: str, policy: Policy) -> None:
+    required_text("the case number", case_id)
+    offense = fold(required_text("the offense", offense))
     if policy.offenses and offense not in map(fold, policy.offenses):
         raise RecordError(
             f"the policy does not permit a search for this offense; it permits"
             f" {', '.join(policy.offenses)[:2000]}"
         )
+
+
+def check_terms(request: pb.SearchRequest, policy: Policy, model: Model) -> Terms:
+    check_purpose(request.case_id, request.offense, policy)
     if request.top > policy.max_candidates:
         raise RecordError(f"the policy permits {policy.max_candidates} candidates; ask for fewer")
     if request.portraits > MAX_PORTRAITS:

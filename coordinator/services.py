@@ -7,7 +7,16 @@ from dataclasses import asdict, dataclass
 import grpc
 
 from sketchid.cluster.check import Finding, check
-from sketchid.coordinator import accounts, cases, disclosure, holdings, leads, oversight, viewing
+from sketchid.coordinator import (
+    accounts,
+    cases,
+    composites,
+    disclosure,
+    holdings,
+    leads,
+    oversight,
+    viewing,
+)
 from sketchid.coordinator.access import calls_of
 from sketchid.coordinator.backup import stream_backup
 from sketchid.coordinator.calls import Calls
@@ -58,6 +67,24 @@ class Examination(Service, rpc.ExaminationServicer):
 
     def Count(self, request: pb.CountRequest, context: Context) -> pb.CountResponse:
         return count(self.core, self.calls.caller(context), request)
+
+
+class Composites(Service, rpc.CompositesServicer):
+    def Evolve(self, request: pb.EvolveRequest, context: Context) -> pb.Round:
+        return self.core.sittings.evolve(request)
+
+    def SaveComposite(
+        self, request: pb.SaveCompositeRequest, context: Context
+    ) -> pb.BuiltComposite:
+        return composites.save_composite(self.core, self.calls.caller(context), request)
+
+    def OpenComposite(
+        self, request: pb.OpenCompositeRequest, context: Context
+    ) -> pb.BuiltComposite:
+        return composites.open_composite(self.core, self.calls.caller(context), request)
+
+    def InstallFaces(self, request: pb.InstallFacesRequest, context: Context) -> pb.InstalledFaces:
+        return composites.install_faces(self.core, self.calls.caller(context), request)
 
 
 class Cases(Service, rpc.CasesServicer):

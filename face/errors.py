@@ -21,6 +21,10 @@ class ModelError(FaceError):
     """A model, or the detector's weights, cannot be had."""
 
 
+class StepError(FaceError):
+    """A step of a witness's sitting cannot be taken."""
+
+
 @dataclass(frozen=True)
 class Skipped:
     """An image that a batch went on without."""

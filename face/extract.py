@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchid.face import images, modelfile, quality
+from sketchid.face import arrayfile, images, modelfile, quality
 from sketchid.face.align import CHIP_SIZE, SIZE, Face, align, portrait
 from sketchid.face.arrays import Array
 from sketchid.face.errors import ImageError, NoFace
@@ -99,7 +99,7 @@ class Extractor(Finder):
     def __init__(self, model_file: bytes) -> None:
         self.file = model_file
         self.model = modelfile.loads(model_file)
-        self.model_id = modelfile.identify(model_file)
+        self.model_id = arrayfile.identify(model_file)
         super().__init__(self.model.weights, self.model.frame, bool(self.model.embedding))
 
     def find_probe(

@@ -93,6 +93,11 @@ def encode_jpeg(pixels: Array) -> bytes:
     return buffer.getvalue()
 
 
+def encode_png(pixels: Array) -> bytes:
+    Image.fromarray(pixels).save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
 def preview(pixels: Array, side: int = PREVIEW_SIDE) -> bytes:
     """A JPEG of the whole image, which any browser can show."""
     image = Image.fromarray(pixels)

@@ -112,14 +112,20 @@ class Landmarker(threading.local):
             )
         meshes = []
         for pair, view in itertools.product((eyes, eyes[::-1]), (image, stretched)):
-            down = (pair[1] - pair[0])[::-1] * [-1, 1]
-            box = Detection(pair.mean(axis=0) + 0.5 * down, SIDE_IN_SPANS * span, pair, 0)
-            mesh = self._fit_upright(view, box)
+            mesh = self.fit_at(view, pair)
             if mesh.presence >= 0 and np.abs(mesh.eyes - pair).max() <= EYE_TOLERANCE * span:
                 meshes.append(mesh)
         if not meshes:
             raise NoFace("no face found at those eye positions; give each eye's x and y")
         return max(meshes, key=lambda mesh: mesh.presence)
+
+    def fit_at(self, image: Array, eyes: Array) -> Mesh:
+        """As `at`, for the left eye and then the right, with no check that a face is there."""
+        across = eyes[1] - eyes[0]
+        centre = eyes.mean(axis=0) + 0.5 * across[::-1] * [-1, 1]
+        return self._fit_upright(
+            image, Detection(centre, SIDE_IN_SPANS * np.hypot(*across), eyes, 0)
+        )
 
     def _meshes(self, image: Array) -> Iterator[Mesh]:
         if min(image.shape[:2]) < MIN_SIDE:

@@ -1,13 +1,11 @@
-"""A model as one file: a NumPy .npz of plain arrays, with a format version and no pickle."""
+"""A model as one file."""
 
-import hashlib
-import io
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sketchid.face import arrayfile
 from sketchid.face.align import MeanShape
 from sketchid.face.embedding import Embedding
 from sketchid.face.errors import ModelError
@@ -24,14 +22,8 @@ FORMAT = 2
 REMEDY = "make one with `sketchid train`"
 
 
-def identify(data: bytes) -> str:
-    """A model's id, which stores and audit entries carry: the start of the file's SHA-256."""
-    return hashlib.sha256(data).hexdigest()[:16]
-
-
 def dumps(model: Model) -> bytes:
     arrays: dict[str, Any] = {
-        "format": FORMAT,
         "detector": np.frombuffer(model.weights.detector, np.uint8),
         "mesh": np.frombuffer(model.weights.mesh, np.uint8),
         "recipe": model.recipe,
@@ -54,18 +46,11 @@ def dumps(model: Model) -> bytes:
         fields = vars(matcher.subspace) | {"mean": matcher.mean, "covariance": matcher.covariance}
         fields |= {kind.value: weight for kind, weight in matcher.weights.items()}
         arrays |= {f"{name}.{key}": value for key, value in fields.items()}
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+    return arrayfile.dumps(FORMAT, arrays)
 
 
 def loads(data: bytes) -> Model:
-    try:
-        arrays = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
-        if (found := int(arrays["format"])) != FORMAT:
-            raise ModelError(
-                f"the model has format {found}, not {FORMAT}; upgrade sketchid, or {REMEDY}"
-            )
+    with arrayfile.opened(data, FORMAT, REMEDY) as arrays:
         return Model(
             str(arrays["recipe"]),
             Weights(arrays["detector"].tobytes(), arrays["mesh"].tobytes()),
@@ -82,8 +67,6 @@ def loads(data: bytes) -> Model:
             },
             CoverFinder(arrays["covers.weights"], arrays["covers.offsets"]),
         )
-    except zipfile.BadZipFile, KeyError, ValueError, EOFError:
-        raise ModelError(f"the model file is damaged, or is not a model; {REMEDY}") from None
 
 
 def _matcher(arrays: Any, name: str) -> TrainedMatcher:

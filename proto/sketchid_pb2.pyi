@@ -731,6 +731,387 @@ class Candidate(_message.Message):
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 
 @_typing.final
+class Sitting(_message.Message):
+    """All that a composite follows from. To begin one, give at most the preset and the seed. Then send
+    back the round's sitting, with one more step each time, up to 1,000.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMAT_FIELD_NUMBER: _builtins.int
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    format: _builtins.int
+    model_id: _builtins.str
+    preset: _builtins.str
+    """"default" or "paper"."""
+    seed: _builtins.int
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]: ...
+    def __init__(
+        self,
+        *,
+        format: _builtins.int = ...,
+        model_id: _builtins.str = ...,
+        preset: _builtins.str = ...,
+        seed: _builtins.int = ...,
+        steps: _abc.Iterable[Global___Step] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "model_id", b"model_id", "preset", b"preset", "seed", b"seed", "steps", b"steps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Sitting: _TypeAlias = Sitting  # noqa: Y015
+
+@_typing.final
+class Step(_message.Message):
+    """By its action, it takes:
+
+      pick                             the value: a face's number, from 1 to 16
+      hair, colour, moustache, beard   the name of one of a round's options
+      lock, unlock                     the name of one of its parts
+      adjust                           the name of one of its sliders, and the value
+      undo                             nothing; it takes back the last step that still stands
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    name: _builtins.str
+    value: _builtins.int
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        name: _builtins.str = ...,
+        value: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "name", b"name", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Step: _TypeAlias = Step  # noqa: Y015
+
+@_typing.final
+class EvolveRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SITTING_FIELD_NUMBER: _builtins.int
+    HAIR_FIELD_NUMBER: _builtins.int
+    hair: _builtins.bool
+    """Draw the options in place of the faces."""
+    @_builtins.property
+    def sitting(self) -> Global___Sitting: ...
+    def __init__(
+        self,
+        *,
+        sitting: Global___Sitting | None = ...,
+        hair: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sitting", b"sitting"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hair", b"hair", "sitting", b"sitting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EvolveRequest: _TypeAlias = EvolveRequest  # noqa: Y015
+
+@_typing.final
+class Round(_message.Message):
+    """Its pictures are JPEGs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Option(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        ACTION_FIELD_NUMBER: _builtins.int
+        NAME_FIELD_NUMBER: _builtins.int
+        PICTURE_FIELD_NUMBER: _builtins.int
+        action: _builtins.str
+        name: _builtins.str
+        picture: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            action: _builtins.str = ...,
+            name: _builtins.str = ...,
+            picture: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "name", b"name", "picture", b"picture"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Part(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: _builtins.int
+        LOCKED_FIELD_NUMBER: _builtins.int
+        name: _builtins.str
+        locked: _builtins.bool
+        def __init__(
+            self,
+            *,
+            name: _builtins.str = ...,
+            locked: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["locked", b"locked", "name", b"name"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class WornEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class SlidersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SITTING_FIELD_NUMBER: _builtins.int
+    PICKS_FIELD_NUMBER: _builtins.int
+    COMPOSITE_FIELD_NUMBER: _builtins.int
+    FACES_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    WORN_FIELD_NUMBER: _builtins.int
+    SLIDERS_FIELD_NUMBER: _builtins.int
+    SLIDER_END_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    CAN_UNDO_FIELD_NUMBER: _builtins.int
+    picks: _builtins.int
+    """Those that have not been undone."""
+    composite: _builtins.bytes
+    """The last pick, with the present hair and sliders."""
+    slider_end: _builtins.int
+    can_undo: _builtins.bool
+    @_builtins.property
+    def sitting(self) -> Global___Sitting: ...
+    @_builtins.property
+    def faces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    @_builtins.property
+    def options(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round.Option]: ...
+    @_builtins.property
+    def worn(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each action of the options, the name that is chosen."""
+
+    @_builtins.property
+    def sliders(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Each goes from minus slider_end to slider_end."""
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round.Part]: ...
+    def __init__(
+        self,
+        *,
+        sitting: Global___Sitting | None = ...,
+        picks: _builtins.int = ...,
+        composite: _builtins.bytes = ...,
+        faces: _abc.Iterable[_builtins.bytes] | None = ...,
+        options: _abc.Iterable[Global___Round.Option] | None = ...,
+        worn: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        sliders: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        slider_end: _builtins.int = ...,
+        parts: _abc.Iterable[Global___Round.Part] | None = ...,
+        can_undo: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sitting", b"sitting"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_undo", b"can_undo", "composite", b"composite", "faces", b"faces", "options", b"options", "parts", b"parts", "picks", b"picks", "sitting", b"sitting", "slider_end", b"slider_end", "sliders", b"sliders", "worn", b"worn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Round: _TypeAlias = Round  # noqa: Y015
+
+@_typing.final
+class SaveCompositeRequest(_message.Message):
+    """The case and the offense are as for a search."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SITTING_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    OFFENSE_FIELD_NUMBER: _builtins.int
+    case_id: _builtins.str
+    offense: _builtins.str
+    @_builtins.property
+    def sitting(self) -> Global___Sitting: ...
+    def __init__(
+        self,
+        *,
+        sitting: Global___Sitting | None = ...,
+        case_id: _builtins.str = ...,
+        offense: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sitting", b"sitting"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_id", b"case_id", "offense", b"offense", "sitting", b"sitting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SaveCompositeRequest: _TypeAlias = SaveCompositeRequest  # noqa: Y015
+
+@_typing.final
+class OpenCompositeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPOSITE_ID_FIELD_NUMBER: _builtins.int
+    composite_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        composite_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["composite_id", b"composite_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenCompositeRequest: _TypeAlias = OpenCompositeRequest  # noqa: Y015
+
+@_typing.final
+class BuiltComposite(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPOSITE_ID_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    CASE_ID_FIELD_NUMBER: _builtins.int
+    OFFENSE_FIELD_NUMBER: _builtins.int
+    SITTING_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
+    REPLAYS_FIELD_NUMBER: _builtins.int
+    PICKS_FIELD_NUMBER: _builtins.int
+    composite_id: _builtins.str
+    time: _builtins.str
+    user: _builtins.str
+    case_id: _builtins.str
+    offense: _builtins.str
+    file: _builtins.bytes
+    """A PNG, unless it has been erased. A search with it has the same SHA-256 as its probe_sha256."""
+    sha256: _builtins.str
+    replays: _builtins.bool
+    """From OpenComposite and in an export: whether the sitting gives the file's pixels, and a JPEG of
+    the composite after each pick that was not undone.
+    """
+    @_builtins.property
+    def sitting(self) -> Global___Sitting: ...
+    @_builtins.property
+    def picks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    def __init__(
+        self,
+        *,
+        composite_id: _builtins.str = ...,
+        time: _builtins.str = ...,
+        user: _builtins.str = ...,
+        case_id: _builtins.str = ...,
+        offense: _builtins.str = ...,
+        sitting: Global___Sitting | None = ...,
+        file: _builtins.bytes = ...,
+        sha256: _builtins.str = ...,
+        replays: _builtins.bool | None = ...,
+        picks: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_replays", b"_replays", "replays", b"replays", "sitting", b"sitting"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replays", b"_replays", "case_id", b"case_id", "composite_id", b"composite_id", "file", b"file", "offense", b"offense", "picks", b"picks", "replays", b"replays", "sha256", b"sha256", "sitting", b"sitting", "time", b"time", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__replays: _TypeAlias = _typing.Literal["replays"]  # noqa: Y015
+    _WhichOneofArgType__replays: _TypeAlias = _typing.Literal["_replays", b"_replays"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__replays) -> _WhichOneofReturnType__replays | None: ...
+
+Global___BuiltComposite: _TypeAlias = BuiltComposite  # noqa: Y015
+
+@_typing.final
+class InstallFacesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    model: _builtins.bytes
+    """A file from `sketchid train-composites`; or else `drawn`, for the faces drawn by code."""
+    drawn: _builtins.bool
+    def __init__(
+        self,
+        *,
+        model: _builtins.bytes = ...,
+        drawn: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drawn", b"drawn", "model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InstallFacesRequest: _TypeAlias = InstallFacesRequest  # noqa: Y015
+
+@_typing.final
+class InstalledFaces(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        model_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InstalledFaces: _TypeAlias = InstalledFaces  # noqa: Y015
+
+@_typing.final
 class Booking(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1334,6 +1715,7 @@ class CaseItem(_message.Message):
     SEARCH_FIELD_NUMBER: _builtins.int
     LEAD_FIELD_NUMBER: _builtins.int
     EVENT_FIELD_NUMBER: _builtins.int
+    COMPOSITE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def case(self) -> Global___Case: ...
     @_builtins.property
@@ -1342,6 +1724,8 @@ class CaseItem(_message.Message):
     def lead(self) -> Global___Lead: ...
     @_builtins.property
     def event(self) -> Global___Event: ...
+    @_builtins.property
+    def composite(self) -> Global___BuiltComposite: ...
     def __init__(
         self,
         *,
@@ -1349,12 +1733,13 @@ class CaseItem(_message.Message):
         search: Global___PastSearch | None = ...,
         lead: Global___Lead | None = ...,
         event: Global___Event | None = ...,
+        composite: Global___BuiltComposite | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "composite", b"composite", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "composite", b"composite", "event", b"event", "item", b"item", "lead", b"lead", "search", b"search"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["case", "search", "lead", "event"]  # noqa: Y015
+    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["case", "search", "lead", "event", "composite"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_item) -> _WhichOneofReturnType_item | None: ...
 

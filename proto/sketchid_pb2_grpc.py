@@ -237,6 +237,215 @@ class Examination:
             _registered_method=True)
 
 
+class CompositesStub:
+    """For a witness and the examiner who sits with them.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Evolve = channel.unary_unary(
+                '/sketchid.v1.Composites/Evolve',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.EvolveRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.Round.FromString,
+                _registered_method=True)
+        self.SaveComposite = channel.unary_unary(
+                '/sketchid.v1.Composites/SaveComposite',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.SaveCompositeRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.FromString,
+                _registered_method=True)
+        self.OpenComposite = channel.unary_unary(
+                '/sketchid.v1.Composites/OpenComposite',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCompositeRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.FromString,
+                _registered_method=True)
+        self.InstallFaces = channel.unary_unary(
+                '/sketchid.v1.Composites/InstallFaces',
+                request_serializer=sketchid_dot_proto_dot_sketchid__pb2.InstallFacesRequest.SerializeToString,
+                response_deserializer=sketchid_dot_proto_dot_sketchid__pb2.InstalledFaces.FromString,
+                _registered_method=True)
+
+
+class CompositesServicer:
+    """For a witness and the examiner who sits with them.
+    """
+
+    def Evolve(self, request, context):
+        """The round that follows from a sitting. It reads no record and no search, and keeps nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SaveComposite(self, request, context):
+        """Puts the composite into a case, with its sitting. It is recorded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OpenComposite(self, request, context):
+        """A saved composite, replayed, for whoever may open its case.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def InstallFaces(self, request, context):
+        """Changes the faces that new sittings are built from. A model that learned from an enrolled
+        photo is refused.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_CompositesServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Evolve': grpc.unary_unary_rpc_method_handler(
+                    servicer.Evolve,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.EvolveRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.Round.SerializeToString,
+            ),
+            'SaveComposite': grpc.unary_unary_rpc_method_handler(
+                    servicer.SaveComposite,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.SaveCompositeRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.SerializeToString,
+            ),
+            'OpenComposite': grpc.unary_unary_rpc_method_handler(
+                    servicer.OpenComposite,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.OpenCompositeRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.SerializeToString,
+            ),
+            'InstallFaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.InstallFaces,
+                    request_deserializer=sketchid_dot_proto_dot_sketchid__pb2.InstallFacesRequest.FromString,
+                    response_serializer=sketchid_dot_proto_dot_sketchid__pb2.InstalledFaces.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sketchid.v1.Composites', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sketchid.v1.Composites', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Composites:
+    """For a witness and the examiner who sits with them.
+    """
+
+    @staticmethod
+    def Evolve(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Composites/Evolve',
+            sketchid_dot_proto_dot_sketchid__pb2.EvolveRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.Round.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SaveComposite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Composites/SaveComposite',
+            sketchid_dot_proto_dot_sketchid__pb2.SaveCompositeRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenComposite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Composites/OpenComposite',
+            sketchid_dot_proto_dot_sketchid__pb2.OpenCompositeRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.BuiltComposite.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InstallFaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sketchid.v1.Composites/InstallFaces',
+            sketchid_dot_proto_dot_sketchid__pb2.InstallFacesRequest.SerializeToString,
+            sketchid_dot_proto_dot_sketchid__pb2.InstalledFaces.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
 class CasesStub:
     """For a case's agency and its named reviewers. Auditors may read.
     """

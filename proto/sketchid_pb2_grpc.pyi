@@ -89,6 +89,60 @@ class ExaminationServicer(metaclass=_abc_1.ABCMeta):
 
 def add_ExaminationServicer_to_server(servicer: ExaminationServicer, server: _grpc.Server) -> None: ...
 
+class CompositesStub:
+    """For a witness and the examiner who sits with them."""
+
+    def __init__(self, channel: _grpc.Channel) -> None: ...
+    Evolve: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.EvolveRequest, _sketchid_pb2.Round]
+    """The round that follows from a sitting. It reads no record and no search, and keeps nothing."""
+    SaveComposite: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.SaveCompositeRequest, _sketchid_pb2.BuiltComposite]
+    """Puts the composite into a case, with its sitting. It is recorded."""
+    OpenComposite: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.OpenCompositeRequest, _sketchid_pb2.BuiltComposite]
+    """A saved composite, replayed, for whoever may open its case."""
+    InstallFaces: _grpc.UnaryUnaryMultiCallable[_sketchid_pb2.InstallFacesRequest, _sketchid_pb2.InstalledFaces]
+    """Changes the faces that new sittings are built from. A model that learned from an enrolled
+    photo is refused.
+    """
+
+class CompositesServicer(metaclass=_abc_1.ABCMeta):
+    """For a witness and the examiner who sits with them."""
+
+    @_abc_1.abstractmethod
+    def Evolve(
+        self,
+        request: _sketchid_pb2.EvolveRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.Round:
+        """The round that follows from a sitting. It reads no record and no search, and keeps nothing."""
+
+    @_abc_1.abstractmethod
+    def SaveComposite(
+        self,
+        request: _sketchid_pb2.SaveCompositeRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.BuiltComposite:
+        """Puts the composite into a case, with its sitting. It is recorded."""
+
+    @_abc_1.abstractmethod
+    def OpenComposite(
+        self,
+        request: _sketchid_pb2.OpenCompositeRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.BuiltComposite:
+        """A saved composite, replayed, for whoever may open its case."""
+
+    @_abc_1.abstractmethod
+    def InstallFaces(
+        self,
+        request: _sketchid_pb2.InstallFacesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _sketchid_pb2.InstalledFaces:
+        """Changes the faces that new sittings are built from. A model that learned from an enrolled
+        photo is refused.
+        """
+
+def add_CompositesServicer_to_server(servicer: CompositesServicer, server: _grpc.Server) -> None: ...
+
 class CasesStub:
     """For a case's agency and its named reviewers. Auditors may read."""
 

@@ -33,12 +33,14 @@ BORN = date(1977, 11, 23)
 # Written out apart from the product's table, so that a change there must be made here too.
 ANYONE = "Status RenewUser GetPolicy GetCaller Health/Check Watch ServerReflectionInfo"
 READING = "ListCases OpenCase OpenSearch Compare ViewPhoto ListLeads ReportLead"
+READING += " Evolve OpenComposite"
+EXAMINING = "Search Verify Preview Count NameReviewer MarkLead ReviewLead SaveComposite"
 ALLOWED = {
     "enroller": f"{ANYONE} Verify Enroll Offer ListRecords Withdraw Share Expunge GetReceipt",
-    "examiner": f"{ANYONE} {READING} Search Verify Preview Count NameReviewer MarkLead ReviewLead",
+    "examiner": f"{ANYONE} {READING} {EXAMINING}",
     "auditor": f"{ANYONE} {READING} GetReceipt ListUsers VerifyAudit ReadAudit ReportYear",
 }
-NOT_FOR_AN_AGENCYS_ADMIN = "Resize Drain Retrain Check Backup ReadAudit ReportYear"
+NOT_FOR_AN_AGENCYS_ADMIN = "Resize Drain Retrain Check Backup ReadAudit ReportYear InstallFaces"
 
 
 @pytest.fixture(scope="module")

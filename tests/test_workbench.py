@@ -394,6 +394,58 @@ def test_a_dropped_folder_is_enrolled_and_its_rejects_can_be_mended(desk, server
     assert "1 enrolled" in server.run("enroll", rejects, user="clerk").stdout
 
 
+def test_a_witness_builds_a_composite_which_is_saved_and_searched(server, desk):
+    def step(work):
+        with page.expect_response("**/Evolve*") as answer:
+            work()
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        return answer.value.json()[0]
+
+    def pick(number):
+        return step(lambda: press(page, f"Face {number}"))
+
+    page, calls = desk("ann"), []
+    go(page, "Composite")
+    audit_page(page)
+    page.on("request", lambda request: calls.extend(re.findall(r"call/([\w/]+)", request.url)))
+    press(page, "Begin")
+    step(lambda: press(page, "Shoulder length"))
+    step(lambda: press(page, "Goatee"))
+    audit_page(page)
+    step(lambda: press(page, "Go on to the faces"))
+    first = pick(3)
+    assert pick(16)["faces"] != first["faces"]
+    assert step(lambda: press(page, "Undo"))["faces"] == first["faces"]
+    step(page.get_by_label("Nose").check)
+    step(lambda: page.get_by_label("Weight").fill("4"))
+    last = pick(7)
+    audit_page(page)
+
+    page.evaluate("location.hash = '#/cases'")
+    page.reload()
+    expect(page.get_by_alt_text("The composite so far")).to_have_attribute("src", last["composite"])
+    expect(page.get_by_label("Nose")).to_be_checked()
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(1)
+    assert set(calls) == {"Composites/Evolve", "Governance/GetCaller"}
+
+    press(page, "Finish")
+    page.get_by_label("Case number").fill("built")
+    page.get_by_label("Offense").fill("Robbery")
+    press(page, "Save in the case")
+    expect(page.get_by_role("heading", name="Saved in case built")).to_be_visible()
+    audit_page(page)
+    press(page, "Search with it")
+    page.locator(".points").wait_for()
+    press(page, "Search")
+    assert len(listed(page)) >= 23
+    [entry] = server.client.audit.entries("composite", case="built")
+    assert entry["probe_sha256"] == last_search(server, "built")["probe_sha256"]
+    actions = " ".join(each["action"] for each in entry["sitting"]["steps"])
+    assert actions == "hair beard pick pick undo lock adjust pick"
+    page.get_by_role("link", name="built").click()
+    expect(page.get_by_alt_text("A composite")).to_be_visible()
+
+
 def test_a_partial_result_is_marked_everywhere(desk, server, sketches):
     """Last, since it destroys a shard."""
     shutil.rmtree(server.folder / "shards" / server.client.status().copies[0].store)

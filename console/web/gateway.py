@@ -24,6 +24,7 @@ from sketchid.proto.fields import plain
 # The pages need no others, so no page can make a profile or erase a record.
 CALLS = {
     "Examination": "Search Verify Preview Count",
+    "Composites": "Evolve SaveComposite",
     "Cases": "ListCases OpenCase OpenSearch Compare NameReviewer MarkLead ReviewLead ListLeads",
     "Governance": "GetCaller GetPolicy",
     "Audit": "ReadAudit VerifyAudit",

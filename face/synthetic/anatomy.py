@@ -64,12 +64,41 @@ class Looks:
     wrinkles: float
     marks: Array
 
+    @property
+    def sizes(self) -> dict[str, float]:
+        """The measures in pixels."""
+        return {
+            name: float(least + share * (greatest - least))
+            for (name, (least, greatest)), share in zip(
+                MEASURES.items(), self.measures, strict=True
+            )
+        }
+
+    def sized(self, sizes: dict[str, float]) -> Looks:
+        """With some measures given in pixels, which may be outside their ranges."""
+        least, greatest = np.transpose(list(MEASURES.values()))
+        pixels = np.array(list((self.sizes | sizes).values()))
+        return replace(self, measures=(pixels - least) / (greatest - least))
+
     def misremembered(self, rng: np.random.Generator) -> Looks:
         """Every measure a little off, two of them well off, and some marks forgotten."""
         errors = rng.normal(0, 0.08, len(MEASURES))
         errors[rng.choice(len(errors), 2)] *= 3
         kept = rng.random(len(self.marks)) < 0.7
         return replace(self, measures=np.clip(self.measures + errors, 0, 1), marks=self.marks[kept])
+
+
+AVERAGE = Looks(
+    measures=np.full(len(MEASURES), 0.5),
+    skin=np.array([190, 152, 128]),
+    hair=np.array(HAIR_COLOURS[1]),
+    iris=np.array(IRIS_COLOURS[1]),
+    hair_length=0,
+    moustache=False,
+    beard=False,
+    wrinkles=0.15,
+    marks=np.empty((0, 2)),
+)
 
 
 def draw_looks(person: Demographics, rng: np.random.Generator) -> Looks:
@@ -115,10 +144,7 @@ def disc(x: float, y: float, width: float, height: float) -> Array:
 
 def outline(looks: Looks) -> dict[str, list[Array]]:
     """The curves of each feature, each (points, 2)."""
-    sizes = {
-        name: float(least + share * (greatest - least))
-        for (name, (least, greatest)), share in zip(MEASURES.items(), looks.measures, strict=True)
-    }
+    sizes = looks.sizes
     return _head(sizes, looks) | _eyes(sizes) | _nose(sizes) | _mouth(sizes, looks)
 
 

@@ -12,13 +12,17 @@ SUBPIXEL_BITS = 4
 
 
 class Canvas:
-    """The head is placed, sized and tilted a little differently on each."""
+    """Unless a `pose` is given, the head is placed, sized and tilted a little at random."""
 
-    def __init__(self, background: ArrayLike, rng: np.random.Generator) -> None:
+    def __init__(
+        self, background: ArrayLike, rng: np.random.Generator, pose: Array | None = None
+    ) -> None:
         self._rng = rng
         self._pixels = np.full((HEIGHT, WIDTH, 3), background, np.uint8)
-        self._pose = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 2), rng.uniform(0.94, 1.08))
-        self._pose[:, 2] = rng.normal((WIDTH / 2, 170), 4)
+        if pose is None:
+            pose = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 2), rng.uniform(0.94, 1.08))
+            pose[:, 2] = rng.normal((WIDTH / 2, 170), 4)
+        self._pose = pose
 
     def area(self, curves: list[Array]) -> Array:
         """A mask of what the curves enclose."""

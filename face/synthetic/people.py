@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchid.face.images import encode_jpeg
-from sketchid.face.synthetic.anatomy import draw_looks
+from sketchid.face.synthetic.anatomy import Looks, draw_looks
 from sketchid.face.synthetic.census import Demographics, draw_demographics
 from sketchid.face.synthetic.photo import draw_photo
 from sketchid.face.synthetic.sketch import draw_sketch
@@ -16,6 +16,7 @@ class SyntheticPerson:
     """`photo` and `sketch` are JPEG files."""
 
     demographics: Demographics
+    looks: Looks
     photo: bytes
     sketch: bytes
 
@@ -26,4 +27,4 @@ def draw_person(seed: int, number: int) -> SyntheticPerson:
     [demographics] = draw_demographics(1, rng)
     looks = draw_looks(demographics, rng)
     photo, sketch = draw_photo(looks, rng), draw_sketch(looks, rng)
-    return SyntheticPerson(demographics, encode_jpeg(photo), encode_jpeg(sketch))
+    return SyntheticPerson(demographics, looks, encode_jpeg(photo), encode_jpeg(sketch))

@@ -1,6 +1,9 @@
 """A synthetic person's booking photo."""
 
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sketchid.face.arrays import Array
 from sketchid.face.synthetic.anatomy import Looks, outline
@@ -9,7 +12,13 @@ from sketchid.face.synthetic.canvas import Canvas
 
 def draw_photo(looks: Looks, rng: np.random.Generator) -> Array:
     canvas = Canvas(rng.uniform(165, 205) + rng.uniform(0, (4, 10, 24)), rng)
-    curves = outline(looks)
+    paint_photo(canvas, looks, outline(looks), lambda: rng.uniform(40, 150, 3))
+    return canvas.finish(grain=2.5)
+
+
+def paint_photo(
+    canvas: Canvas, looks: Looks, curves: dict[str, list[Array]], shirt: Callable[[], ArrayLike]
+) -> None:
     area = {name: canvas.area(curve) for name, curve in curves.items()}
     skin, head = looks.skin, area["head"]
     shadow = skin * (0.5, 0.44, 0.42)
@@ -24,7 +33,7 @@ def draw_photo(looks: Looks, rng: np.random.Generator) -> Array:
     paint_hair("back hair")
     canvas.paint(area["neck"], skin * 0.86)
     canvas.paint(canvas.line(curves["jaw"], 22), shadow, 0.6, 7, inside=area["neck"])
-    canvas.paint(area["shirt"], rng.uniform(40, 150, 3))
+    canvas.paint(area["shirt"], shirt())
     canvas.paint(area["ears"], skin * (0.9, 0.83, 0.82))
     canvas.paint(head, skin)
     shade("head", 22, 0.5, 9)
@@ -52,4 +61,3 @@ def draw_photo(looks: Looks, rng: np.random.Generator) -> Array:
     canvas.paint(canvas.line(curves["lashes"], 2), (34, 24, 20), 0.9)
     canvas.paint(area["brows"], looks.hair * 0.6, 0.88, 1)
     paint_hair("hair", blur=1)
-    return canvas.finish(grain=2.5)

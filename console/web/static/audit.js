@@ -5,7 +5,7 @@ import { listLink } from "./list.js";
 import { pagedTable } from "./paged.js";
 import { plural, sentence, when } from "./words.js";
 
-const EVENTS = `search verify lead review photo_view export case_opened reviewer denied enroll withdraw
+const EVENTS = `search verify composite lead review photo_view export case_opened reviewer denied enroll withdraw
   reinstate sharing expunge user_add user_renew user_revoke policy audit_read backup restore`.split(/\s+/);
 
 export async function auditPage() {

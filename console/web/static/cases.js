@@ -1,9 +1,10 @@
 // The cases, and all that happened in one. Its number stays out of the address and the history.
 import { call, download, stream } from "./api.js";
-import { action, button, field, fill, h, input, latestOnly, table, trouble } from "./dom.js";
+import { action, button, field, fill, h, input, latestOnly, picture, table, trouble } from "./dom.js";
 import { LEAD_HEADINGS, leadRow } from "./leads.js";
 import { listLink } from "./list.js";
 import { pagedTable } from "./paged.js";
+import { searchWith } from "./search.js";
 import { may } from "./session.js";
 import { capital, when } from "./words.js";
 
@@ -41,7 +42,7 @@ export async function casesPage() {
 
 function contents([{ case: file }, ...items], reopen) {
   const { case_id, agency, reviewers } = file;
-  const [searches, leads, events] = ["search", "lead", "event"].map((kind) => items.flatMap((item) => item[kind] ?? []));
+  const [composites, searches, leads, events] = ["composite", "search", "lead", "event"].map((kind) => items.flatMap((item) => item[kind] ?? []));
   const [errors, reviewer] = [trouble(), input("reviewer", { required: true })];
   const exporting = action(errors, () => download("disclosure", { case_id, agency }, `disclosure-${when(new Date().toISOString()).replace(/\D/g, "")}.zip`));
   const naming = action(errors, async () => {
@@ -54,6 +55,13 @@ function contents([{ case: file }, ...items], reopen) {
       button("Export for disclosure", exporting, { class: "primary" })),
     h("p.note", {}, "The export is one zip with every search, probe, candidate and decision. It is recorded, and is not encrypted."),
     errors,
+    composites.length > 0 && [
+      h("h3", {}, "Composites that witnesses built"),
+      h("div.built", {}, composites.map((each) => h("figure", {},
+        picture(each.file, "A composite", "Erased"),
+        h("figcaption.note", {}, `${when(each.time)} UTC, ${each.user}`),
+        each.file && may("Examination/Search") && button("Search with it", action(errors, () => searchWith(each)))))),
+    ],
     h("h3", {}, "Searches"),
     table("Searches", ["Made (UTC)", "By", "Offense", "Outcome", "Listed>"], searches.toReversed().map((each) => [
       listLink(when(each.time), `results/${each.response.search_id}`),

@@ -1,5 +1,6 @@
 // Shows the page that the address names. Addresses hold only ids that mean nothing by themselves.
 import { auditPage } from "./audit.js";
+import { builderPage, unfinished } from "./builder.js";
 import { casesPage } from "./cases.js";
 import { comparePage } from "./compare.js";
 import { button, fill, h, latestOnly } from "./dom.js";
@@ -15,6 +16,7 @@ import { verifyPage } from "./verify.js";
 // Each page's title, the call that it needs, and what builds it.
 const MENU = {
   search: ["Search", "Examination/Search", searchPage],
+  build: ["Composite", "Composites/SaveComposite", builderPage],
   cases: ["Cases", "Cases/ListCases", casesPage],
   leads: ["Leads", "Cases/ListLeads", leadsPage],
   enroll: ["Enroll", "Enrollment/Enroll", enrollPage],
@@ -37,7 +39,10 @@ async function build() {
     const open = (pages) => Object.keys(pages).filter((name) => may(pages[name][1]));
     let [name, ...parts] = location.hash.slice("#/".length).split("/");
     if (!open(PAGES).includes(name)) [name] = open(MENU);
-    showHeader(open(MENU), name);
+    // So that no key and no press of Back shows a witness a candidate.
+    const hasWitness = unfinished.sitting && open(MENU).includes("build");
+    if (hasWitness) name = "build";
+    showHeader(hasWitness ? [name] : open(MENU), name);
     return [PAGES[name][0], await PAGES[name][2](...parts)];
   } catch (error) {
     return ["Error", h("div.message", {},

@@ -21,6 +21,18 @@ document.addEventListener("paste", ({ clipboardData: { files } }) => {
   if (page?.isConnected && files.length) page.take([...files]);
 });
 
+/** Opens an empty search page, with a composite that a witness has built. */
+export async function searchWith({ file, case_id, offense, composite_id }) {
+  page = build(await call("Governance/GetPolicy"));
+  [page.elements.case_id.value, page.elements.offense.value] = [case_id, offense];
+  page.take([new File([Uint8Array.fromBase64(file.split(",")[1])], `composite-${composite_id}.png`)]);
+  location.hash = "#/search";
+}
+
+export const offenseControl = ({ offenses }) => offenses.length
+  ? select("offense", [["", "Choose one"], ...offenses.map((each) => [each, each])], { required: true })
+  : input("offense", { required: true, maxlength: 200 });
+
 function build(policy) {
   const [errors, filtering] = [trouble(), filters(policy)];
   const submit = h("button.primary");
@@ -30,16 +42,12 @@ function build(policy) {
     () => kind.value,
     (count) => fill(submit, count > 1 ? `Search with ${count} composites fused` : "Search"));
   const lengths = new Set(LENGTHS.map((each) => Math.min(each, policy.max_candidates)).toReversed());
-  const offense = policy.offenses.length
-    ? select("offense", [["", "Choose one"], ...policy.offenses.map((each) => [each, each])], { required: true })
-    : input("offense", { required: true, maxlength: 200 });
-
   const form = h("form.search", { onsubmit: action(errors, () => search(form, composites)) },
     h("div.column", { oninput: ({ target }) => ["case_id", "offense"].includes(target.name) || form.count() },
       h("section", {},
         h("h1", {}, "Search"),
         field("Case number", input("case_id", { required: true, maxlength: 200, "data-start": true })),
-        field("Offense", offense),
+        field("Offense", offenseControl(policy)),
         field("Date of the offense", input("offense_date", { type: "date", max: "9999-12-31" }))),
       filtering),
     composites.stage,

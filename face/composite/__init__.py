@@ -1,0 +1,1 @@
+"""A witness's composite, bred from a model of faces. Nothing here can see a gallery."""
