@@ -10,7 +10,7 @@ from sketchid.face.chance import TAIL, by_chance
 from sketchid.face.errors import ImageError
 from sketchid.face.extract import Extractor
 from sketchid.face.parallel import map_parallel
-from sketchid.face.template import unpack
+from sketchid.face.template import codes_of
 from sketchid.records.faces import read_training_set
 
 CLAIMS = (0.001, 0.01, 0.1, 1, 10)
@@ -30,7 +30,7 @@ def measure(extractor: Extractor, photos: list[Path], probes: list[Path]) -> dic
         return list(filter(None, map_parallel(find, paths)))
 
     templates = map_parallel(extractor.model.template, faces(photos))
-    codes = unpack(np.frombuffer(b"".join(templates), np.uint8).reshape(len(templates), -1))
+    codes = codes_of(templates)
     scores = [each.fused(each.dots(codes)) for each in map(extractor.model.probe, faces(probes))]
     report = {}
     for size in (each or len(codes) for each in GALLERIES):

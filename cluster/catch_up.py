@@ -31,7 +31,7 @@ def catch_up(replicas: ReplicaSet, joiner: Replica) -> None:
         for keys, theirs in version_pages(source, shared):
             ours = joiner.ask("versions", keys, None)
             for entries in fetch(source, _newer(theirs, ours)):
-                joiner.note(joiner.ask("write", entries)[1])
+                joiner.note(joiner.ask("write", entries))
             for entries in fetch(joiner, _newer(ours, theirs)):
                 _spread(replicas, source, entries)
 

@@ -16,7 +16,7 @@ from sketchid.cluster.replica import HUNG_SECONDS, State
 from sketchid.cluster.replica_set import ReplicaSet
 from sketchid.cluster.writes import await_writable, replicate
 from sketchid.records.record import Record
-from sketchid.shard.entries import Change, Content, Entry
+from sketchid.shard.entries import Content, Entry
 from sketchid.shard.keys import KeyRange, agency_key, record_key
 from sketchid.shard.ranking import Query
 
@@ -75,8 +75,8 @@ class Gallery:
         """Those of the keys that have a record."""
         return [key for held in ask_shards(self._replicas, "held", keys).results for key in held]
 
-    def put(self, contents: Sequence[Content]) -> list[Change | None]:
-        """Add or replace records, durably. A barred one gives None."""
+    def put(self, contents: Sequence[Content]) -> list[bool]:
+        """Add or replace records, durably. A barred one gives False."""
         return self._write([(self.key(content.record), content) for content in contents])
 
     def amend(self, keys: Sequence[bytes], change: Callable[[bytes, Content], Content]) -> None:
@@ -122,7 +122,7 @@ class Gallery:
                     sources.append((remote, replica.copy.keys))
             yield (page for source in sources for page in _pages(*source))
 
-    def _write(self, writes: list[tuple[bytes, Content | None]]) -> list[Change | None]:
+    def _write(self, writes: list[tuple[bytes, Content | None]]) -> list[bool]:
         try:
             return self._attempt(writes)
         except Unavailable:
@@ -130,7 +130,7 @@ class Gallery:
             await_writable(self._replicas, [key for key, _ in writes])
             return self._attempt(writes)
 
-    def _attempt(self, writes: list[tuple[bytes, Content | None]]) -> list[Change | None]:
+    def _attempt(self, writes: list[tuple[bytes, Content | None]]) -> list[bool]:
         # Under one lock with the check, so that no write can slip in behind its key's removal.
         with self._replicas.writing:
             model = self._replicas.placement.model
@@ -141,9 +141,8 @@ class Gallery:
                 for index, (key, content) in enumerate(writes)
                 if not (content and key in self._barred)
             }
-            changes = replicate(self._replicas, list(entries.values()))
-        by_index = dict(zip(entries, changes, strict=True))
-        return [by_index.get(index) for index in range(len(writes))]
+            replicate(self._replicas, list(entries.values()))
+        return [index in entries for index in range(len(writes))]
 
 
 def _pages(remote: Remote, keys: KeyRange) -> Iterator[list[Content]]:

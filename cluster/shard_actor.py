@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sketchid.cluster.environment import stores_folder
-from sketchid.shard.entries import Change, Entry, History
+from sketchid.shard.entries import Entry, History
 from sketchid.shard.errors import StoreLost
 from sketchid.shard.headcount import Headcount
 from sketchid.shard.index import warm_up
@@ -93,8 +93,9 @@ class ShardActor:
             first = itertools.islice(reader.owned(agency, keys), limit)
             return {key: reader.held(key) for key in first}
 
-    def write(self, entries: Sequence[Entry]) -> tuple[list[Change], Pulse]:
-        return self._shard.write(entries), self.pulse()
+    def write(self, entries: Sequence[Entry]) -> Pulse:
+        self._shard.write(entries)
+        return self.pulse()
 
     def adopt(self, model: str, size: int, keys: Sequence[bytes]) -> list[bytes]:
         return self._shard.adopt(model, size, keys)

@@ -8,7 +8,7 @@ from sketchid.cluster.reads import DEADLINE_SECONDS
 from sketchid.cluster.remote import POLL_SECONDS
 from sketchid.cluster.replica import Replica, State
 from sketchid.cluster.replica_set import ReplicaSet
-from sketchid.shard.entries import Change, Entry
+from sketchid.shard.entries import Entry
 from sketchid.shard.errors import DiskFull, StoreError
 from sketchid.shard.keys import keys_of_shard
 
@@ -24,8 +24,8 @@ def await_writable(replicas: ReplicaSet, keys: Sequence[bytes]) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def replicate(replicas: ReplicaSet, entries: Sequence[Entry]) -> list[Change]:
-    """Return what each entry changed. After an error, any of them may or may not take effect."""
+def replicate(replicas: ReplicaSet, entries: Sequence[Entry]) -> None:
+    """After an error, any of the entries may or may not take effect."""
     with replicas.writing:
         serving = replicas.serving()
         if not _writable(serving, [entry.key for entry in entries]):
@@ -36,26 +36,23 @@ def replicate(replicas: ReplicaSet, entries: Sequence[Entry]) -> list[Change]:
             if (share := [entry for entry in entries if entry.key in replica.copy.keys])
         }
         confirmed, full = _deliver(replicas, shares)
-        changes = {
-            (entry.key, entry.version): change
-            for twins in serving
-            for replica in twins
-            if replica in confirmed
-            for entry, change in zip(shares[replica], confirmed[replica], strict=True)
+        answering = {replica for twins in serving for replica in twins}
+        written = {
+            (entry.key, entry.version)
+            for replica in answering & confirmed
+            for entry in shares[replica]
         }
         # Where some copies took an entry and a full one did not, they now differ. Whichever
         # disagrees with the copies that answer searches has to catch up.
-        answering = {replica for twins in serving for replica in twins}
         for replica, share in shares.items():
-            taken = [(entry.key, entry.version) in changes for entry in share]
+            taken = [(entry.key, entry.version) in written for entry in share]
             if replica in full and any(taken):
                 replicas.demote(replica, str(full[replica]))
             elif replica in confirmed and replica not in answering and not all(taken):
                 replicas.demote(replica)
-        if len(changes) < len(entries):
+        if len(written) < len(entries):
             raise next(iter(full.values()), Unavailable(UNAVAILABLE))
         replicas.evict([replica for replica in shares if replica not in confirmed])
-        return [changes[entry.key, entry.version] for entry in entries]
 
 
 def _writable(serving: list[list[Replica]], keys: Sequence[bytes]) -> bool:
@@ -65,18 +62,18 @@ def _writable(serving: list[list[Replica]], keys: Sequence[bytes]) -> bool:
 
 def _deliver(
     replicas: ReplicaSet, shares: dict[Replica, list[Entry]]
-) -> tuple[dict[Replica, list[Change]], dict[Replica, DiskFull]]:
+) -> tuple[set[Replica], dict[Replica, DiskFull]]:
     """Who wrote their share, and who refused it whole. The others are down."""
     calls = {
         replica: (remote.send("write", share), replicas.patience(replica))
         for replica, share in shares.items()
         if replica.state in (State.SERVING, State.CATCHING_UP) and (remote := replica.remote)
     }
-    confirmed, full = {}, {}
+    confirmed, full = set(), {}
     for replica, (call, patience) in calls.items():
         try:
-            confirmed[replica], pulse = call.result(patience)
-            replica.note(pulse)
+            replica.note(call.result(patience))
+            confirmed.add(replica)
         except DiskFull as error:
             full[replica] = error
         except (Unreachable, StoreError) as error:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchid.cluster.reads import Answers
 from sketchid.face.chance import by_chance
-from sketchid.face.template import Probe, unpack
+from sketchid.face.template import Probe, codes_of
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.shard import rows
 from sketchid.shard.ranking import Hit, Ranking, identity
@@ -85,8 +85,7 @@ class Listing:
 
     def add_candidates(self) -> None:
         probes, add = self._probes, self._response.candidates.add
-        templates = np.frombuffer(b"".join(hit.template for hit in self.hits), np.uint8)
-        codes = unpack(templates).reshape(-1, len(probes[0].vector))
+        codes = codes_of([hit.template for hit in self.hits], len(probes[0].vector) // 2)
         z_scores = [np.array([*probe.z_scores(codes).values()]).T for probe in probes]
         exact, rounded = ([way.tolist() for way in z] for z in (z_scores, np.round(z_scores, 3)))
         for place, (score, way, hit, chance, first_rank, second) in enumerate(self._best):

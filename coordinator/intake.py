@@ -128,10 +128,10 @@ def file_photos(
             contents.append(Content(draft.card, *parts, draft.earlier(history)))
             histories[draft.key] = contents[-1].history
         _announce(core, user, drafts)
-        changes = core.gallery.put(contents) if contents else []
-    for (filing, *_), draft, change in zip(usable, drafts, changes, strict=True):
+        written = core.gallery.put(contents) if contents else []
+    for (filing, *_), draft, is_written in zip(usable, drafts, written, strict=True):
         filing.outcome = draft.outcome
-        if not change:
+        if not is_written:
             filing.refuse(EXPUNGED, standing=True)
     _note_feeds(core, filings)
 

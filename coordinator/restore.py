@@ -31,7 +31,7 @@ def restore_records(
     with running(deployment, staged) as core:
         _await_stores(core)
         for page in archive.pages():
-            restored += sum(change is not None for change in core.gallery.put(page))
+            restored += sum(core.gallery.put(page))
             advance(len(page))
         core.audit.append("restore", **local_actor(), records=restored)
     staged_placement = Placement.load(staged)

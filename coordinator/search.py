@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sketchid.coordinator.candidates import Listing, best_people
 from sketchid.coordinator.cases import case_stamp
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.errors import outcome_after
 from sketchid.coordinator.extracting import finding, matching
 from sketchid.coordinator.policy import Policy
 from sketchid.coordinator.probes import new_id
@@ -31,7 +32,6 @@ from sketchid.face.template import Probe
 from sketchid.proto import NOTICE
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of, plain
-from sketchid.records.errors import RecordError
 from sketchid.records.record import MAX_TEXT
 
 
@@ -61,8 +61,7 @@ def search(
             response.error = str(error)
             _record(this, outcome="refused", cause=str(error))
         except Exception as error:
-            outcome = "refused" if isinstance(error, RecordError) else "failed"
-            _record(this, outcome=outcome, cause=str(error))
+            _record(this, outcome=outcome_after(error), cause=str(error))
             raise
         else:
             _record(

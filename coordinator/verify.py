@@ -1,13 +1,14 @@
 """One verification: check it, weigh the photo against the person, record, and only then answer."""
 
 import hashlib
-import uuid
 from typing import Any
 
 from sketchid.coordinator.cases import case_stamp
 from sketchid.coordinator.claim import Claim
 from sketchid.coordinator.core import Core
+from sketchid.coordinator.errors import outcome_after
 from sketchid.coordinator.extracting import in_turn
+from sketchid.coordinator.probes import new_id
 from sketchid.coordinator.reach import reach_of
 from sketchid.coordinator.search_terms import Allowance
 from sketchid.coordinator.users import User
@@ -31,15 +32,14 @@ def verify(
     core: Core, allowance: Allowance, user: User, request: pb.VerifyRequest
 ) -> pb.Verification:
     """One that is refused or fails is recorded too. If recording fails, nothing leaves."""
-    answer = pb.Verification(verification_id=uuid.uuid7().hex)
+    answer = pb.Verification(verification_id=new_id())
     with core.models.pinned() as extractor:
         try:
             _answer(core, allowance, user, extractor, request, answer)
         except ImageError as error:
             answer.error = str(error)
         except Exception as error:
-            outcome = "refused" if isinstance(error, RecordError) else "failed"
-            _record(core, user, extractor, request, answer, outcome, cause=str(error))
+            _record(core, user, extractor, request, answer, outcome_after(error), cause=str(error))
             raise
         if answer.error:
             _record(core, user, extractor, request, answer, "refused", cause=answer.error)

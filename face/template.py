@@ -5,7 +5,7 @@ weight for each code. Their dot product is the fused z-score but for a scale and
 depend on the probe alone, so every shard ranks on one scale and scores are exact.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,9 +32,9 @@ def unpack(templates: Array) -> Array:
     return halves.reshape(*templates.shape[:-1], 2 * templates.shape[-1])
 
 
-def codes_of(templates: Sequence[bytes]) -> Array:
-    """(templates, dimensions)."""
-    return unpack(np.frombuffer(b"".join(templates), np.uint8).reshape(len(templates), -1))
+def codes_of(templates: Collection[bytes], size: int = -1) -> Array:
+    """(templates, dimensions). A template's `size` in bytes is needed if there may be none."""
+    return unpack(np.frombuffer(b"".join(templates), np.uint8).reshape(len(templates), size))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from sketchid.face.files import File
 from sketchid.face.kinds import Kind
 from sketchid.face.parallel import Track, map_parallel, untracked
 from sketchid.face.person import find_people
-from sketchid.face.template import Probe, unpack
+from sketchid.face.template import Probe, codes_of
 from sketchid.face.train import train_like
 
 FOLDS = 5
@@ -165,9 +165,7 @@ class _Gallery:
 
     def __init__(self, protocol: Protocol, templates: dict[int, bytes], size: int) -> None:
         self._filters, self._rows = protocol.filters, np.array(list(templates), int)
-        self._codes = unpack(
-            np.frombuffer(b"".join(templates.values()), np.uint8).reshape(-1, size)
-        )
+        self._codes = codes_of(templates.values(), size)
         names = np.array([photo.person for photo in protocol.gallery], object)
         self._people = np.unique(names, return_inverse=True)[1]
 

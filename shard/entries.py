@@ -1,8 +1,7 @@
-"""What is written to a shard, and what comes back."""
+"""What is written to a shard."""
 
 import hashlib
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cached_property
 
 from sketchid.records.record import Record
@@ -65,13 +64,6 @@ class Content:
     def history(self) -> History:
         return (*self.earlier, (self.card, self.portrait))
 
-    def agrees_with(self, other: Content) -> bool:
-        """Whether they differ at most in which models they have templates of."""
-        return (self.card, self.photo) == (other.card, other.photo) and all(
-            other.templates.get(model, template) == template
-            for model, template in self.templates.items()
-        )
-
 
 @dataclass(frozen=True)
 class Entry:
@@ -84,10 +76,3 @@ class Entry:
     key: bytes
     version: int
     content: Content | None
-
-
-class Change(Enum):
-    ADDED = auto()
-    UPDATED = auto()
-    UNCHANGED = auto()
-    REMOVED = auto()

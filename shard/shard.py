@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sketchid.shard.entries import Change, Content, Entry
+from sketchid.shard.entries import Content, Entry
 from sketchid.shard.errors import StoreError, StoreLost
 from sketchid.shard.headcount import Headcount, sample
 from sketchid.shard.index import ROW_KEY_BYTES, Index
@@ -25,18 +25,16 @@ class Shard:
         self.indexes = {model: Index(size) for model, size in models.items()}
         store.keyring.keep_only(self._load())
 
-    def write(self, entries: Sequence[Entry]) -> list[Change]:
+    def write(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             if entry.content:
                 self._check_templates(entry.content)
-        applied = self.store.write(entries)
-        for each in applied:
+        for each in self.store.write(entries):
             for index in self.indexes.values():
                 if each.dropped and each.dropped.cell in index:
                     index.remove(each.dropped.cell)
             if each.added:
                 self._index([each.added])
-        return [each.change for each in applied]
 
     def search(self, queries: Sequence[Query]) -> list[Shortlist]:
         """The queries are of one model, and every record must have a template of it."""

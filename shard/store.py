@@ -13,7 +13,7 @@ from sketchid.records.record import Record
 from sketchid.shard import rows
 from sketchid.shard.buckets import bucket_of
 from sketchid.shard.disk import sync_folder
-from sketchid.shard.entries import Change, Content, Entry
+from sketchid.shard.entries import Content, Entry
 from sketchid.shard.errors import DiskFull, StoreLost
 from sketchid.shard.keyring import Keyring
 from sketchid.shard.keys import KEY_BYTES, agency_key, person_key
@@ -26,9 +26,8 @@ RESERVE_BYTES = 64 << 20
 
 @dataclass(frozen=True)
 class Applied:
-    """What a write did, and what the index must do to follow: drop a place, then add a scan row."""
+    """What the index must do to follow a write: drop a place, then add a scan row."""
 
-    change: Change
     dropped: Place | None = None
     added: ScanRow | None = None
 
@@ -82,8 +81,9 @@ class Store:
             raise full from None
         except OSError as error:
             raise (full if error.errno == errno.ENOSPC else error) from None
-        removed = (each.dropped for each in applied if each.change is Change.REMOVED)
-        self.keyring.erase([place.cell for place in removed if place])
+        self.keyring.erase(
+            [each.dropped.cell for each in applied if each.dropped and not each.added]
+        )
         self._discard([each.dropped for each in applied if each.dropped])
         return applied
 
@@ -97,32 +97,28 @@ class Store:
     def _apply(self, reader: Reader, entry: Entry) -> Applied:
         version, old = reader.state(entry.key)
         if entry.version <= version:
-            return Applied(Change.UNCHANGED)
+            return Applied()
         # Even an unchanged record takes the new version. Otherwise a write that was never
         # acknowledged, left on a copy that is away, could later outrank this one.
         try:
             held = reader.entry(entry.key).content
             if held == entry.content:
                 self._set_state(reader.txn, entry, old)
-                return Applied(Change.UNCHANGED)
+                return Applied()
         except StoreLost:
             held = None  # writing a damaged record again mends it
         if old:
             self._delete(reader.txn, old, held)
         if not entry.content:
             self._set_state(reader.txn, entry, None)
-            return Applied(Change.REMOVED, old)
+            return Applied(old)
         # A record keeps its cell for life, so that erasing it erases its earlier versions too.
         cell = old.cell if old else self.keyring.allocate()
         row = BUCKET.pack(bucket_of(entry.content.card)) + entry.key
         place = Place(row, cell, VERSION.pack(entry.version))
         self._insert(reader, entry.key, place, entry.content)
         self._set_state(reader.txn, entry, place)
-        if held and held.agrees_with(entry.content):
-            change = Change.UNCHANGED
-        else:
-            change = Change.UPDATED if old else Change.ADDED
-        return Applied(change, old, reader.scan_row(place.row))
+        return Applied(old, reader.scan_row(place.row))
 
     def _set_state(self, txn: lmdb.Transaction, entry: Entry, place: Place | None) -> None:
         where = place.row[: BUCKET.size] + CELL.pack(place.cell) + place.stamp if place else b""

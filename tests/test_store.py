@@ -12,7 +12,6 @@ from sketchid.records.codes import Sex
 from sketchid.records.filters import Filter
 from sketchid.records.record import Record
 from sketchid.shard import rows, tables
-from sketchid.shard.entries import Change
 from sketchid.shard.errors import DiskFull, StoreError, StoreLost
 from sketchid.shard.keys import person_key
 from sketchid.shard.ranking import Query
@@ -28,19 +27,20 @@ def shard(tmp_path):
 
 
 def write(shard, *entries):
-    return shard.write(entries)
+    shard.write(entries)
 
 
 def test_a_retried_write_is_not_listed_twice(shard):
     other = Record("county", "other")
-    assert write(shard, entry(ANA, 1), entry(other, 2)) == [Change.ADDED] * 2
-    assert write(shard, entry(ANA, 1), entry(ANA, 3)) == [Change.UNCHANGED] * 2
+    write(shard, entry(ANA, 1), entry(other, 2))
+    write(shard, entry(ANA, 1), entry(ANA, 3))
     assert found(shard, top=2) == [ANA, other]
 
 
 def test_an_agency_in_another_letter_case_is_the_same_agency(shard):
     retyped = replace(ANA, agency="COUNTY")
-    assert write(shard, entry(ANA, 1), entry(retyped, 2)) == [Change.ADDED, Change.UPDATED]
+    write(shard, entry(ANA, 1), entry(retyped, 2))
+    assert found(shard) == [retyped]
 
 
 def test_an_old_copy_never_overwrites_a_newer_one(shard):
@@ -52,7 +52,7 @@ def test_an_old_copy_never_overwrites_a_newer_one(shard):
 
 def test_a_correction_moves_the_record_between_buckets(shard):
     corrected = replace(ANA, sex=Sex.MALE, person_id="SID1")
-    assert write(shard, entry(ANA, 1), entry(corrected, 2)) == [Change.ADDED, Change.UPDATED]
+    write(shard, entry(ANA, 1), entry(corrected, 2))
     assert (found(shard, Filter(Sex.FEMALE)), found(shard, Filter(Sex.MALE))) == ([], [corrected])
     with shard.store.read() as reader:
         for person, bookings in ("SID4242", []), ("SID1", [corrected]):
@@ -96,7 +96,7 @@ def test_a_second_model_is_searched_only_once_every_record_has_its_template(shar
     with pytest.raises(StoreError, match="lacks templates"):
         found(shard, probe=b"\1" * 64, model="new")
     bo_again = with_templates(replace(bo, version=3), **{MODEL: b"\1" * 16, "new": bytes(32)})
-    assert write(shard, bo_again) == [Change.UNCHANGED]
+    write(shard, bo_again)
     assert found(shard, probe=b"\1" * 32) == [bo.content.record, ANA]
     assert found(shard, probe=b"\1" * 64, model="new") == [ANA, bo.content.record]
     write(shard, entry(ANA, 4, None))
@@ -131,7 +131,8 @@ def test_two_processes_cannot_open_one_store(shard, request):
     command = [sys.executable, "-c", script, shard.store.folder]
     second = subprocess.run(command, cwd=request.path.parent, capture_output=True, text=True)
     assert "another process has the store" in second.stderr
-    assert write(shard, entry(ANA, 1)) == [Change.ADDED]
+    write(shard, entry(ANA, 1))
+    assert found(shard) == [ANA]
 
 
 def test_files_are_private_and_hold_nothing_readable(shard):
