@@ -4,6 +4,9 @@ FOLDERS := proto records face shard cluster coordinator client console
 # mypy and protoc need the folders under the name that they are imported by.
 LINKS := build/types
 
+# The tests and benchmarks start hundreds of processes, which would each compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-long lint proto bench
 
 demo: .venv/.installed- shard/scan.py

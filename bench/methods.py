@@ -1,7 +1,7 @@
 """Occluded retrieval, verification and facial regions, on real photos.
 
 FACES is as for bench/accuracy.py. Nobody in its gallery or its probes is trained on.
-docs/methods.md explains each figure.
+docs/measurements.md explains each figure.
 """
 
 import argparse

@@ -16,10 +16,7 @@ from playwright.sync_api import Page
 
 from lab import crowd, timing
 from lab.browser import Workbench, chromium, fill_in
-from lab.commands import Served
 from lab.people import train_small_model
-from sketchid.coordinator.deployment import Deployment
-from sketchid.face.extract import Extractor
 from sketchid.face.synthetic.people import draw_person
 
 PROBES = 15
@@ -72,18 +69,21 @@ def browse(page: Page, sketches: list[Path]) -> dict[str, list[float]]:
         page.locator("[href='#/search']").click()
         page.get_by_role("button", name="Clear all").click()
         page.locator(".drop").wait_for()
+    page.locator("[href='#/build']").click()
+    for button in "Begin", "Go on to the faces":
+        page.get_by_role("button", name=button).click()
+    page.locator(".faces").wait_for()
+    for number in range(len(sketches)):
+        step("composite_round", f"#face-{number}", ".faces img")
     return times
 
 
 def measure(folder: Path, size: int, model: Path, earlier: int) -> dict[str, Any]:
-    extractor = Extractor(model.read_bytes())
     people = [draw_person(300, number) for number in range(PROBES)]
-    pictures = [(each.photo, extractor.find(each.photo).portrait()) for each in people]
     sketches = [folder / f"{number}.jpg" for number in range(PROBES)]
     for path, person in zip(sketches, people, strict=True):
         path.write_bytes(person.sketch)
-    server = Served.init(folder / "state", model)
-    crowd.fill(Deployment(server.folder), crowd.draw_templates(extractor.model, size), pictures)
+    server = crowd.served(folder / "state", model, size)
     with server, chromium() as browser, Workbench(server.profile) as workbench:
         for number in range(earlier):
             case = str(number // SEARCHES_A_CASE)

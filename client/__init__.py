@@ -1,5 +1,8 @@
 """The Python client. It needs only gRPC: neither Ray, OpenCV nor NumPy is imported."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from sketchid.client.client import Client
 from sketchid.client.errors import Busy, ClientError, Denied, Refused, Unavailable
 from sketchid.client.patience import Patience
@@ -7,10 +10,12 @@ from sketchid.client.profile import Profile
 from sketchid.client.results import Candidate, Coverage, Feed, Outcome, SearchResult
 from sketchid.records.codes import Race, Sex
 from sketchid.records.errors import RecordError
-from sketchid.records.export import read_export
 from sketchid.records.filters import Filter, parse_filter
 from sketchid.records.record import Record
-from sketchid.records.table import Hints
+
+if TYPE_CHECKING:
+    from sketchid.records.export import read_export
+    from sketchid.records.table import Hints
 
 __all__ = [
     "Busy",
@@ -35,3 +40,10 @@ __all__ = [
     "parse_filter",
     "read_export",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The readers of exports are imported when they are wanted, since most calls need none."""
+    if module := {"read_export": "export", "Hints": "table"}.get(name):
+        return getattr(import_module(f"sketchid.records.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

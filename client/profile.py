@@ -1,6 +1,5 @@
 """A profile: the one file that says where a deployment is and proves who its holder is."""
 
-import json
 import os
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -11,6 +10,7 @@ import grpc
 from sketchid.client.errors import ClientError
 from sketchid.client.saving import saving
 from sketchid.proto import CHANNEL_OPTIONS, PROFILE_FORMAT, SERVER_NAME
+from sketchid.records import versioned
 
 VARIABLE = "SKETCHID_PROFILE"
 
@@ -25,24 +25,16 @@ class Profile:
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Profile:
-        path = profile_path(path)
-        remedy = "ask an admin for one from `sketchid user add`"
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["format"] != PROFILE_FORMAT:
-                raise ClientError(f"the profile {path} has another format; upgrade sketchid")
+        cause = "is missing or is not a profile; ask an admin for one from `sketchid user add`"
+        with versioned.opened(profile_path(path), PROFILE_FORMAT, ClientError, cause) as saved:
             parts = [saved[name] for name in ("address", "ca", "certificate", "key")]
             if not all(isinstance(part, str) and part for part in parts):
                 raise ValueError
             return cls(parts[0], parts[1], parts[2], parts[3], saved.get("agency", ""))
-        except OSError as error:
-            raise ClientError(f"cannot read {path} ({error.strerror}); {remedy}") from None
-        except ValueError, KeyError, TypeError:
-            raise ClientError(f"{path} is not a profile; {remedy}") from None
 
     def save(self, path: Path | str) -> None:
         with saving(path) as file:
-            file.write(json.dumps({"format": PROFILE_FORMAT} | asdict(self), indent=1).encode())
+            file.write(versioned.dumps(PROFILE_FORMAT, asdict(self)))
 
     @property
     def expires(self) -> datetime:

@@ -146,6 +146,8 @@ class Gallery:
 
 
 def _pages(remote: Remote, keys: KeyRange) -> Iterator[list[Content]]:
-    while entries := remote.send("snapshot_page", keys).result(HUNG_SECONDS):
+    """The shard reads the next while this one is used."""
+    coming = remote.send("snapshot_page", keys)
+    while entries := coming.result(HUNG_SECONDS):
+        coming = remote.send("snapshot_page", keys := keys.after(entries[-1].key))
         yield [entry.content for entry in entries if entry.content]
-        keys = keys.after(entries[-1].key)

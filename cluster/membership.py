@@ -3,7 +3,6 @@
 Any member can run code on every other, so all share one token and one authority.
 """
 
-import json
 import os
 import re
 import secrets
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from sketchid.cluster.certificates import CLIENT, SERVER, Credential, issue, make_authority
 from sketchid.cluster.errors import ClusterError
+from sketchid.records import versioned
 from sketchid.shard.disk import claim, replace_file
 
 FORMAT = 1
@@ -34,18 +34,12 @@ class ClusterKey:
 
     @classmethod
     def load(cls, path: Path) -> ClusterKey:
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["format"] != FORMAT:
-                raise ClusterError(f"{path} has format {saved['format']}; upgrade sketchid")
+        cause = "is not a readable cluster key; copy the cluster.key that init wrote"
+        with versioned.opened(path, FORMAT, ClusterError, cause) as saved:
             return cls(saved["head"], saved["token"], Credential(**saved["authority"]))
-        except OSError, ValueError, KeyError, TypeError:
-            raise ClusterError(
-                f"{path} is not a readable cluster key; copy the cluster.key that init wrote"
-            ) from None
 
     def save(self, path: Path) -> None:
-        replace_file(path, json.dumps({"format": FORMAT} | asdict(self), indent=1).encode())
+        replace_file(path, versioned.dumps(FORMAT, asdict(self)))
 
     def admit(self, folder: Path) -> None:
         """Give this process and its children the token and a certificate. Call before Ray loads."""

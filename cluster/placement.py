@@ -1,12 +1,12 @@
 """The durable record of where the copies are, which have every write, and the model."""
 
-import json
 import secrets
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from sketchid.cluster.errors import ClusterError
+from sketchid.records import versioned
 from sketchid.shard.disk import replace_file
 from sketchid.shard.keys import KeyRange, keys_of_shard
 
@@ -69,19 +69,13 @@ class Placement:
 
     @classmethod
     def load(cls, path: Path) -> Placement:
-        try:
-            saved = json.loads(path.read_bytes())
-            if (found := saved.pop("format")) != FORMAT:
-                raise ClusterError(f"{path} has format {found}, not {FORMAT}; upgrade sketchid")
+        cause = "is missing or damaged; take it from a mirror, or restore a backup"
+        with versioned.opened(path, FORMAT, ClusterError, cause) as saved:
             copies = {key: [Copy(**copy) for copy in saved[key]] for key in ("copies", "retired")}
             return cls(**saved | copies)
-        except OSError, ValueError, KeyError, TypeError:
-            raise ClusterError(
-                f"{path} is missing or damaged; take it from a mirror, or restore a backup"
-            ) from None
 
     def save(self, path: Path) -> None:
-        replace_file(path, json.dumps({"format": FORMAT} | asdict(self), indent=1).encode())
+        replace_file(path, versioned.dumps(FORMAT, asdict(self)))
 
 
 def check_counts(shards: int, replicas: int) -> None:

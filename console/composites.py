@@ -45,7 +45,7 @@ def train_composites(folder: Path, out: Path) -> None:
 
 @click.group()
 def composite() -> None:
-    """Composites that witnesses have built in the workbench, and the faces that they start from."""
+    """Replay a witness's composite; install faces to build from."""
 
 
 @composite.command()

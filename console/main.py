@@ -3,6 +3,9 @@
 import io
 import os
 import sys
+from collections import UserDict
+from importlib import import_module
+from typing import Any
 
 import click
 
@@ -11,26 +14,6 @@ import sketchid.cluster  # noqa: F401  # isort: skip
 
 from sketchid.client import ClientError
 from sketchid.cluster.errors import ClusterError
-from sketchid.console import (
-    audit,
-    cases,
-    compare,
-    composites,
-    demo,
-    enroll,
-    evaluate,
-    expunge,
-    models,
-    operate,
-    records,
-    retrain,
-    search,
-    serve,
-    status,
-    users,
-    verify,
-    workbench,
-)
 from sketchid.console.output import complain
 from sketchid.coordinator.errors import DeploymentError
 from sketchid.face.errors import FaceError
@@ -40,45 +23,45 @@ from sketchid.shard.errors import StoreError
 EXPECTED = (ClientError, ClusterError, DeploymentError, FaceError, RecordError, StoreError)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+# Each module of this package, and its commands.
+MODULES = {
+    "audit": "audit",
+    "cases": "case",
+    "compare": "compare",
+    "composites": "composite train-composites",
+    "demo": "demo",
+    "enroll": "enroll",
+    "evaluate": "evaluate",
+    "expunge": "expunge receipt",
+    "leads": "lead",
+    "models": "fetch-models train",
+    "operate": "backup check cluster",
+    "records": "records",
+    "retrain": "retrain",
+    "sample": "sample",
+    "search": "search",
+    "serve": "init node renew restore serve",
+    "status": "status",
+    "users": "policy user",
+    "verify": "verify",
+    "workbench": "workbench",
+}
+
+
+class Commands(UserDict[str, Any]):
+    """It holds each command's module by name, and imports only the one that is run."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        return getattr(import_module(f"sketchid.console.{self.data[name]}"), name.replace("-", "_"))
+
+
+@click.group(
+    commands=Commands({name: home for home, names in MODULES.items() for name in names.split()}),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="sketchid")
 def cli() -> None:
     """Search booking photos with a witness's composite, for leads that an examiner reviews."""
-
-
-for command in (
-    demo.demo,
-    demo.sample,
-    models.fetch_models,
-    models.train,
-    evaluate.evaluate,
-    serve.init,
-    serve.serve,
-    serve.node,
-    serve.restore,
-    serve.renew,
-    status.status,
-    enroll.enroll,
-    records.records,
-    expunge.expunge,
-    expunge.receipt,
-    search.search,
-    verify.verify,
-    compare.compare,
-    workbench.workbench,
-    composites.train_composites,
-    composites.composite,
-    retrain.retrain,
-    operate.cluster,
-    operate.check,
-    operate.backup,
-    cases.case,
-    cases.lead,
-    users.user,
-    users.policy,
-    audit.audit,
-):
-    cli.add_command(command)
 
 
 def main() -> None:

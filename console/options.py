@@ -31,3 +31,4 @@ date_order = click.option(
     "--date-order", type=click.Choice(["dmy", "mdy"]), help="Where the dates leave it open."
 )
 encoding = click.option("--encoding", default="utf-8-sig", help="The manifest's. [default: UTF-8]")
+rank = click.argument("rank", type=click.IntRange(1, 10_000))

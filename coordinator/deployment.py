@@ -1,7 +1,6 @@
 """A deployment's folder: what is in it, how it is made, and who has it open."""
 
 import getpass
-import json
 import os
 import secrets
 from contextlib import AbstractContextManager
@@ -21,6 +20,7 @@ from sketchid.coordinator.policy import Policy
 from sketchid.coordinator.secrets import Secrets
 from sketchid.coordinator.users import Role, User, Users
 from sketchid.proto import PROFILE_FORMAT, SERVER_NAME
+from sketchid.records import versioned
 from sketchid.shard.disk import claim, replace_file, sync_folder
 
 ADMIN = User("admin", Role.ADMIN, "")
@@ -113,8 +113,7 @@ class Deployment:
         audit = Journal(self.audit_file, self.secrets.signer, lambda _: None)
         Users(audit).admit("user_add", local_actor(), ADMIN, admin.certificate)
         place = {"address": host_port(host, self.config.port), "ca": authority.certificate}
-        profile = {"format": PROFILE_FORMAT, **place, **asdict(admin)}
-        replace_file(self.profile_file, json.dumps(profile, indent=1).encode())
+        replace_file(self.profile_file, versioned.dumps(PROFILE_FORMAT, place | asdict(admin)))
 
     def make_folder(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

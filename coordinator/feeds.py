@@ -1,12 +1,12 @@
 """When each agency last imported, so that a feed which has died shows."""
 
-import json
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sketchid.coordinator.errors import DeploymentError
+from sketchid.records import versioned
 from sketchid.shard.disk import needing_room, replace_file
 
 FORMAT = 1
@@ -16,20 +16,16 @@ Feed = dict[str, str]
 
 
 def dump_feeds(feeds: list[Feed]) -> bytes:
-    return json.dumps({"format": FORMAT, "feeds": feeds}, indent=1).encode()
+    return versioned.dumps(FORMAT, {"feeds": feeds})
 
 
 class Feeds:
     def __init__(self, path: Path, on_saved: Callable[[Path], None]) -> None:
         self._path, self._on_saved = path, on_saved
         self._lock = threading.Lock()
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["format"] != FORMAT:
-                raise DeploymentError(f"{path} has another format; upgrade sketchid")
+        cause = "is missing or damaged; take it from a mirror"
+        with versioned.opened(path, FORMAT, DeploymentError, cause) as saved:
             self._feeds = {feed["agency"].casefold(): feed for feed in saved["feeds"]}
-        except OSError, ValueError, KeyError, TypeError:
-            raise DeploymentError(f"{path} is missing or damaged; take it from a mirror") from None
 
     def all(self) -> list[Feed]:
         return list(self._feeds.values())

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -77,17 +77,15 @@ class Journal:
         """The entries that have, in each of the fields, one of its values. A time's is a day."""
         places = self._index.places(wanted)
         allowed = {field: set(values) for field, values in wanted.items()}
-        with self.path.open("rb") as file:
-            for place in reversed(places) if newest_first else places:
-                file.seek(place)
-                found = fields_in(line := file.readline())
-                is_it = all(found.get(field) in values for field, values in allowed.items())
-                if not (is_it and _is_signed(line, self._signer)):
-                    raise DeploymentError(
-                        f"{self.path} was altered, or is of another release; find the line with"
-                        " `sketchid audit verify --file`, and take the file from a mirror"
-                    )
-                yield json.loads(line)
+        for line in self._lines(reversed(places) if newest_first else places):
+            found = fields_in(line)
+            is_it = all(found.get(field) in values for field, values in allowed.items())
+            if not (is_it and _is_signed(line, self._signer)):
+                raise DeploymentError(
+                    f"{self.path} was altered, or is of another release; find the line with"
+                    " `sketchid audit verify --file`, and take the file from a mirror"
+                )
+            yield json.loads(line)
 
     def count(self, **wanted: Collection[str]) -> int:
         return len(self._index.places(wanted))
@@ -99,13 +97,9 @@ class Journal:
     def latest_searches(self, since: str) -> Iterator[Entry]:
         """From that time on, the newest first. Damaged ones are passed over."""
         days = [day for day in self.values("time") if day >= since[:10]]
-        with self.path.open("rb") as file:
-            for place in reversed(self._index.places({"time": days, "event": ["search"]})):
-                file.seek(place)
-                if _is_signed(line := file.readline(), self._signer):
-                    if (entry := json.loads(line))["time"] < since:
-                        return
-                    yield entry
+        lines = self._lines(reversed(self._index.places({"time": days, "event": ["search"]})))
+        entries = (json.loads(line) for line in lines if _is_signed(line, self._signer))
+        return takewhile(lambda entry: entry["time"] >= since, entries)
 
     def verify(self, checkpoint: Entry | None = None) -> Verdict:
         with self._lock:
@@ -115,6 +109,12 @@ class Journal:
             fault = f"line {verdict.entries} is not the last entry that was written"
             return Verdict(verdict.entries, verdict.head, fault)
         return verdict
+
+    def _lines(self, places: Iterable[int]) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            for place in places:
+                file.seek(place)
+                yield file.readline()
 
 
 def verify_file(

@@ -10,7 +10,7 @@ from sketchid.coordinator.policy import Policy
 from sketchid.face.kinds import Kind
 from sketchid.face.model import Model
 from sketchid.face.occlusion.names import UNCOVERED, ZONES, Rerank
-from sketchid.proto import MAX_COMPOSITES
+from sketchid.proto import MAX_COMPOSITES, MAX_IMAGE_BYTES
 from sketchid.proto import sketchid_pb2 as pb
 from sketchid.proto.fields import fields_of
 from sketchid.records.codes import fold
@@ -60,6 +60,8 @@ def check_terms(request: pb.SearchRequest, policy: Policy, model: Model) -> Term
         raise RecordError(f"ask for at most {MAX_PORTRAITS} portraits")
     if len(request.more) >= MAX_COMPOSITES:
         raise RecordError(f"a search fuses up to {MAX_COMPOSITES} composites; leave some out")
+    if sum(len(each.image) for each in composites_of(request)) > MAX_IMAGE_BYTES:
+        raise RecordError(f"the images are over {MAX_IMAGE_BYTES >> 20} MiB; save them as JPEG")
     if max(len(request.agencies), len(request.components)) > MAX_NAMES:
         raise RecordError(f"name up to {MAX_NAMES:,} agencies or components; with none, all count")
     kind, components = check_kind(kind_of(request)), [fold(name) for name in request.components]

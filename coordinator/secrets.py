@@ -1,7 +1,6 @@
 """The key file. Without it, nothing personal in a deployment or its backups can be read."""
 
 import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from sketchid.cluster.certificates import Credential
 from sketchid.coordinator.errors import DeploymentError
 from sketchid.proto.signatures import Signer
+from sketchid.records import versioned
 from sketchid.shard.disk import replace_file
 from sketchid.shard.keyring import Seal
 
@@ -25,20 +25,13 @@ class Secrets:
 
     @classmethod
     def load(cls, path: Path) -> Secrets:
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["format"] != FORMAT:
-                raise DeploymentError(f"{path} has another format; upgrade sketchid")
+        cause = "is missing or damaged; mount the key file's disk, or put a copy there"
+        with versioned.opened(path, FORMAT, DeploymentError, cause) as saved:
             credentials = Credential(**saved["authority"]), Credential(**saved["server"])
             return cls(bytes.fromhex(saved["records"]), *credentials)
-        except OSError, ValueError, KeyError, TypeError:
-            raise DeploymentError(
-                f"the key file {path} is missing or damaged; mount its disk, or put a copy there"
-            ) from None
 
     def save(self, path: Path) -> None:
-        saved = {"format": FORMAT} | asdict(self) | {"records": self.records.hex()}
-        replace_file(path, json.dumps(saved, indent=1).encode())
+        replace_file(path, versioned.dumps(FORMAT, asdict(self) | {"records": self.records.hex()}))
 
     @cached_property
     def signer(self) -> Signer:

@@ -2414,7 +2414,7 @@ Global___GetPolicyRequest: _TypeAlias = GetPolicyRequest  # noqa: Y015
 
 @_typing.final
 class Policy(_message.Message):
-    """docs/accountability.md explains each."""
+    """docs/operator.md explains each."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

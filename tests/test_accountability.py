@@ -358,6 +358,7 @@ def test_no_name_or_picture_can_be_found_in_the_folder_a_backup_logs_or_metrics(
     moved.rename(key_file)
 
 
+@pytest.mark.long
 def test_a_cut_off_audit_is_found_and_a_lost_admin_is_renewed(server, people, cast, tmp_path):
     """Last, since it spoils the audit."""
     search(people["ann"], cast, "26-5")

@@ -71,7 +71,8 @@ def test_a_server_that_is_down_is_named(tmp_path, model, sample):
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():
-    script = "import sys, sketchid.console.main; print(*sys.modules)"
+    script = "import sys; from sketchid.console.main import cli\n"
+    script += "list(cli.commands.values()); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "grpc" in loaded
     assert not {"ray", "cv2", "numba", "numpy", "lmdb"} & set(loaded)

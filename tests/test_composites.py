@@ -86,6 +86,7 @@ def test_too_few_people_are_refused_however_many_files(portraits, tmp_path):
     assert not list(tmp_path.glob("*.model"))
 
 
+@pytest.mark.long
 def test_photographic_faces_are_never_those_of_enrolled_people(server, ann, portraits, tmp_path):
     old = ann.composites.save(build(ann), **CASE)
     shutil.copytree(portraits, folder := tmp_path / "portraits")

@@ -96,6 +96,7 @@ def test_probes_that_were_trained_on_are_refused_under_any_name(sample, other_mo
     assert "trained on 1 of the probes" in done.stderr
 
 
+@pytest.mark.long
 def test_cross_validation_never_trains_on_the_people_that_it_searches_for(sample, other_model):
     report = json.loads(evaluate(sample, other_model, "--cross-validate", "--json").stdout)
     assert (report["probes"], report["probes_with_trained_mates"]) == (30, 0)

@@ -20,6 +20,8 @@ from sketchid.coordinator.deployment import Deployment
 from sketchid.coordinator.journal import Journal
 from sketchid.shard.keys import record_key
 
+pytestmark = pytest.mark.long
+
 CASE = {"case": "1", "offense": "Test"}
 
 

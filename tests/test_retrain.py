@@ -116,6 +116,7 @@ def test_a_change_survives_kill_9_and_a_backup_has_the_new_model(
         assert answering(restored, gallery, cast)
 
 
+@pytest.mark.long
 def test_photos_that_the_new_model_cannot_read_hold_the_switch_up(
     model, other_model, cast, tmp_path
 ):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sketchid.face.composite import paper
 from sketchid.face.composite.drawn import draw_references
 from sketchid.face.composite.learn import learn
-from sketchid.face.composite.model import FaceModel
+from sketchid.face.composite.model import LEVEL_STEPS, UNIT, FaceModel
 from sketchid.face.composite.names import PARTS, SHOWN, SLIDERS, WORN
 from sketchid.face.composite.sitting import MAX_STEPS, PRESETS, Sitting, Step
 from sketchid.face.errors import ModelError, StepError
@@ -127,12 +127,13 @@ def test_a_sitting_of_format_1_gives_the_same_pixels_for_ever(faces, preset, dig
     assert hashlib.sha256(picture.tobytes()).hexdigest()[:16] == digest
 
 
-def test_a_mark_that_one_reference_alone_has_gets_no_gene(references, faces):
+def test_a_mark_that_one_reference_alone_has_gets_no_gene(references):
     textures, mark = references.textures.copy(), np.s_[190:215, 70:95]
     textures[0][mark] = 0, 255, 0
     marked = learn(replace(references, textures=textures))
-    greenness = [np.abs(each.textures[3:-3, *mark, 1]).max() for each in (faces, marked)]
-    assert greenness[1] < 3 * greenness[0]
+    # After the mean and the skin, and before the sliders.
+    steps = marked.textures[3:-3, *mark].mean(axis=(1, 2)) / LEVEL_STEPS
+    assert 3 * UNIT * np.abs(steps[:, 1] - steps[:, 0]).max() < 25
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 import accuracy
+import composite
 import enroll
 import faults
+import interfaces
 import workbench
 from lab import occluded, verified
 from lab.browser import CHROMIUM, chromium, fill_in
@@ -91,6 +93,18 @@ def test_the_workbench_benchmark_runs(model, tmp_path):
     assert workbench.measure(tmp_path, 1000, model, earlier=1)["median_ms"][
         "search_to_first_screen"
     ]
+
+
+def test_the_benchmark_of_the_interfaces_runs(model, tmp_path):
+    report = interfaces.measure(tmp_path, 100, model, only="^(status|composite round|expunge)$")
+    assert (len(report), set(report["status"])) == (3, {"grpc", "python", "command", "web"})
+
+
+def test_simulated_witnesses_do_better_with_the_default(model):
+    stage = composite.drawn_stage(witnesses=16, size=100)
+    report = composite.measure(stage, Extractor(model.read_bytes()), "proportions", noise=0.05)
+    assert report["error_vs_paper"] < 0.7
+    assert report["default"]["median_rank"] < 25
 
 
 @needs_root

@@ -446,6 +446,7 @@ def test_a_witness_builds_a_composite_which_is_saved_and_searched(server, desk):
     expect(page.get_by_alt_text("A composite")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_partial_result_is_marked_everywhere(desk, server, sketches):
     """Last, since it destroys a shard."""
     shutil.rmtree(server.folder / "shards" / server.client.status().copies[0].store)

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from lab.commands import Served
 from sketchid.cluster.placement import Copy, Placement
 from sketchid.coordinator.deployment import Deployment
 from sketchid.face.arrays import Array
+from sketchid.face.extract import Extractor
 from sketchid.face.model import Model
 from sketchid.face.synthetic.census import draw_demographics
+from sketchid.face.synthetic.people import draw_person
 from sketchid.face.template import pack, quantize
 from sketchid.records.codes import Race, Sex
 from sketchid.records.record import Record
@@ -46,6 +50,15 @@ def draw_templates(model: Model, size: int) -> Array:
         drawn = [rng.standard_normal((count, len(root)), np.float32) @ root for root in roots]
         templates[start : start + count] = pack(quantize(np.hstack(drawn)))
     return templates
+
+
+def served(folder: Path, model: Path, size: int) -> Served:
+    """A deployment whose records have a few synthetic people's photos. It is not yet started."""
+    extractor, server = Extractor(model.read_bytes()), Served.init(folder, model)
+    photos = [draw_person(300, number).photo for number in range(15)]
+    pictures = [(photo, extractor.find(photo).portrait()) for photo in photos]
+    fill(Deployment(folder), draw_templates(extractor.model, size), pictures)
+    return server
 
 
 def fill(

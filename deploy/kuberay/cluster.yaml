@@ -1,5 +1,5 @@
 # One group for each node, since a node needs a name and a disk that outlive its pod.
-# docs/cluster.md has the steps that come first.
+# docs/operator.md has the steps that come first.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

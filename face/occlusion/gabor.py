@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import scipy.fft
 from numba import njit
 
 from sketchid.face.align import PORTRAIT_EYES
@@ -40,7 +39,10 @@ def self_quotient(portrait: Array, shift: tuple[int, int]) -> Array:
 
 def histograms(quotient: Array) -> Array:
     """(CELLS, bins) uint8: the binary patterns of each filter's magnitude."""
-    responses = np.abs(scipy.fft.ifft2(scipy.fft.fft2(quotient) * _filters(), overwrite_x=True))
+    spectrum = cv2.dft(quotient, flags=cv2.DFT_COMPLEX_OUTPUT)
+    responses = np.empty((len(_filters()), HEIGHT, WIDTH, 1), np.float32)
+    for each, response in zip(_filters(), responses, strict=True):
+        np.abs(cv2.idft(spectrum * each).view(np.complex64), out=response)
     counts = lbp_cells(responses.reshape(-1, WIDTH), (1,)).reshape(len(responses), CELLS, -1)
     return counts.transpose(1, 0, 2).reshape(CELLS, -1).clip(max=255).astype(np.uint8)
 
@@ -83,11 +85,12 @@ def matched_cells(one: Points, other: Points) -> tuple[Array, Array]:
 @cache
 def _filters() -> Array:
     """The usual bank, in the frequency domain: from a wave of 4 pixels, by half octaves."""
-    down, across = np.ix_(*(2 * np.pi * scipy.fft.fftfreq(side) for side in (HEIGHT, WIDTH)))
+    down, across = np.ix_(*(2 * np.pi * np.fft.fftfreq(side) for side in (HEIGHT, WIDTH)))
     waves = [
         np.pi / 2 / np.sqrt(2) ** scale * np.exp(1j * np.pi * turn / ORIENTATIONS)
         for scale in range(SCALES)
         for turn in range(ORIENTATIONS)
     ]
     bank = [np.exp(-2 * (np.pi * np.abs(across + 1j * down - k) / abs(k)) ** 2) for k in waves]
-    return np.array(bank, np.float32)
+    # Tiny numbers are slow to multiply. The last axis is for the real and the imaginary part.
+    return np.round(bank, 12).astype(np.float32)[..., None].repeat(2, axis=3)
