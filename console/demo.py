@@ -67,7 +67,7 @@ def _open_workbench(admin: Client, sketches: Path) -> None:
 
     from sketchid.console.web.server import serving
 
-    say(f"4. Give any case number and offense, and drop a sketch from {sketches}.")
+    say(f"4. Build a composite; or give any case and offense, and drop a sketch from {sketches}.")
     idle = 60 * IDLE_MINUTES
     with (
         Client(admin.users.add("second-examiner", "admin")) as second,

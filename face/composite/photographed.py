@@ -20,7 +20,7 @@ from sketchid.face.synthetic.anatomy import AVERAGE, Looks
 FEWEST_PEOPLE, MOST_PORTRAITS = 50, 2000
 MOST_YAW_DEGREES = 15
 # Between the lips, in pixels of a composite.
-WIDEST_GAP = 4
+WIDEST_GAP = 6.5
 # Portraits whose detail correlates more than this are taken for one person's.
 SAME_PERSON = 0.9
 # Each landmark's place in the mesh, on the viewer's left and right.
