@@ -54,7 +54,7 @@ class FaceModels:
             model_id.isalnum() and len(model_id) < 64 and (file := self._probes.model(model_id))
         ):
             raise NotFound(
-                "this deployment has no such model of faces; begin a new composite, and if that fails"
-                " too, have the admin run `sketchid composite install`"
+                "this deployment has no such model of faces; begin a new composite, and if that"
+                " fails too, have the admin run `sketchid composite install`"
             )
         return FaceModel.loads(file)
