@@ -437,7 +437,7 @@ def test_a_witness_builds_a_composite_which_is_saved_and_searched(server, desk):
     press(page, "Search with it")
     page.locator(".points").wait_for()
     press(page, "Search")
-    assert len(listed(page)) >= 23
+    expect(page.locator(".card").nth(22)).to_be_attached()
     [entry] = server.client.audit.entries("composite", case="built")
     assert entry["probe_sha256"] == last_search(server, "built")["probe_sha256"]
     actions = " ".join(each["action"] for each in entry["sitting"]["steps"])

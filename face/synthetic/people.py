@@ -1,6 +1,6 @@
 """Seeded synthetic people, each with a photo and a sketch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class SyntheticPerson:
     """`photo` and `sketch` are JPEG files."""
 
     demographics: Demographics
-    looks: Looks
+    looks: Looks = field(compare=False)
     photo: bytes
     sketch: bytes
 
