@@ -18,9 +18,9 @@ class FaceModels:
     def __init__(self, audit: Journal, probes: Probes) -> None:
         self._audit, self._probes = audit, probes
         self._lock = threading.RLock()
-        entries = list(audit.entries(EVENT))
-        self._current = entries[-1]["model_id"] if entries else ""
-        self._references = frozenset(entries[-1].get("references", ()) if entries else ())
+        last = next(audit.find(event=[EVENT], newest_first=True), {})
+        self._current: str = last.get("model_id", "")
+        self._references = frozenset(last.get("references", ()))
         self.load = lru_cache(4)(self._load)
 
     def current(self) -> str:

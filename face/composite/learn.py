@@ -11,7 +11,7 @@ from sketchid.face.composite.mannequin import COLOURS, Mannequin
 from sketchid.face.composite.model import LEVEL_STEPS, POINT_STEPS, UNIT, FaceModel
 from sketchid.face.composite.names import PARTS, SLIDER_END, SLIDERS, WORN
 from sketchid.face.composite.references import References, cheeks, hull, inside, left_half
-from sketchid.face.composite.warp import EYES, mesh, mirrored, triangulate
+from sketchid.face.composite.warp import EYES, both_sides, mesh, triangulate
 from sketchid.face.eigen import Eigen
 from sketchid.face.filters import blur
 from sketchid.face.geometry import move, similarity
@@ -106,7 +106,7 @@ def _areas(mean: Array, parts: Array) -> dict[str, Array]:
     areas = {}
     for feature in FEATURES:
         area = cv2.dilate(hull(mean[parts == feature]), np.ones((9, 9), np.uint8))
-        areas[feature] = left_half(cv2.GaussianBlur(np.maximum(area, area[:, ::-1]), (0, 0), 2))
+        areas[feature] = left_half(blur(np.maximum(area, area[:, ::-1]), 2))
     total = sum(areas.values())
     shared = {feature: area / np.maximum(total, 1) for feature, area in areas.items()}
     return {"shape": 1 - np.minimum(total, 1)} | shared
@@ -135,8 +135,8 @@ def _metric(model: FaceModel) -> Array:
         for step in (UNIT, -UNIT)
     )
     corners, *moves = model.points[: 1 + genes] / POINT_STEPS
-    face = hull(outline := np.vstack([corners, mirrored(corners)])) > 0
-    whole = np.array([np.vstack([each, mirrored(each)]) for each in corners + moves])
+    face = hull(outline := both_sides(corners)) > 0
+    whole = np.array([both_sides(each) for each in corners + moves])
     # Nobody remembers how large a face was, or where.
     effects: list[Any] = [
         [move(each, similarity(each, outline)) - outline for each in whole],

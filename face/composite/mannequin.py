@@ -49,10 +49,8 @@ class Mannequin:
 
     def ageing(self) -> Array:
         """What the wrinkles of old age add to each pixel."""
-        young, old = (
-            Mannequin(replace(self.looks, wrinkles=n)).picture() for n in (self.looks.wrinkles, 1)
-        )
-        return old - young.astype(np.float32)
+        old = Mannequin(replace(self.looks, wrinkles=1)).picture()
+        return old - self.picture().astype(np.float32)
 
     def strands(self) -> Array:
         streaks = self._canvas().strands(np.full_like(self._canvas().area([]), 255))

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sketchid.face.arrays import Array
-from sketchid.face.composite.warp import EYES, SIZE, mesh, mirrored, triangulate, warp
+from sketchid.face.composite.warp import EYES, SIZE, both_sides, mesh, mirrored, triangulate, warp
+from sketchid.face.filters import blur
 from sketchid.face.parallel import map_parallel
 from sketchid.face.synthetic.anatomy import Looks
 
@@ -64,7 +65,7 @@ def inside(mean: Array, parts: Array) -> Array:
     edge = mean[parts == "shape"]
     edge = edge + np.sign(EYES.mean(axis=0) - edge) * np.where(edge[:, 1:] < EYES[0, 1] + 20, 7, 5)
     edge[:, 1] = np.maximum(edge[:, 1], mean[parts == "brows", 1].min() - 20)
-    return left_half(cv2.GaussianBlur(hull(np.vstack([edge, mirrored(edge)])), (0, 0), 3))
+    return left_half(blur(hull(both_sides(edge)), 3))
 
 
 def hull(points: Array) -> Array:

@@ -16,6 +16,10 @@ def mirrored(points: Array) -> Array:
     return points * [-1, 1] + [SIZE[0] - 1, 0]
 
 
+def both_sides(points: Array) -> Array:
+    return np.vstack([points, mirrored(points)])
+
+
 def mesh(left: Array, right: Array | None = None) -> Array:
     """All the corners, from the landmarks of each side of a face, or of one side alone."""
     return np.vstack([left, _BORDER, mirrored(left) if right is None else right, mirrored(_BORDER)])
